@@ -1,0 +1,129 @@
+"""The shape of a text line: a centre line with a thickness at each of its points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def unit(vectors: Array) -> Array:
+    """Scale each (x, y) vector to length 1. Zero vectors stay zero."""
+    lengths = np.hypot(vectors[..., 0], vectors[..., 1])
+    return np.asarray(vectors / np.maximum(lengths, 1e-9)[..., None])
+
+
+def project(points: Array, matrix: Array) -> Array:
+    """Map (..., 2) points through a 3x3 homography."""
+    mapped = points @ matrix[:, :2].T + matrix[:, 2]
+    return np.asarray(mapped[..., :2] / mapped[..., 2:])
+
+
+def arc_lengths(points: Array) -> Array:
+    """Distance along an (n, 2) polyline at each of its points."""
+    steps = points[1:] - points[:-1]
+    return np.concatenate([[0.0], np.cumsum(np.hypot(steps[:, 0], steps[:, 1]))])
+
+
+def interpolate(at: Array, known: Array, points: Array) -> Array:
+    """`np.interp` for (n, 2) points."""
+    return np.stack([np.interp(at, known, points[:, 0]), np.interp(at, known, points[:, 1])], -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Ribbon:
+    """Two matching (n, 2) edges; n is 2 for a straight line.
+
+    Walking from the first point to the last, `top` is on the left hand. Pixel (0, 0) covers
+    the square from (0, 0) to (1, 1).
+    """
+
+    top: Array
+    bottom: Array
+
+    @classmethod
+    def around(cls, centre: Array, thickness: Array | float) -> Ribbon:
+        """Thicken an (n, 2) centre line by one thickness, or by one for each point."""
+        tangents = unit(np.gradient(centre, axis=0, edge_order=1 + (len(centre) > 2)))
+        up = tangents[:, ::-1] * (1, -1) * np.reshape(thickness, (-1, 1)) / 2
+        return cls(centre + up, centre - up)
+
+    @cached_property
+    def centre(self) -> Array:
+        return np.asarray((self.top + self.bottom) / 2)
+
+    @cached_property
+    def thicknesses(self) -> Array:
+        return np.asarray(np.hypot(*(self.top - self.bottom).T))
+
+    @cached_property
+    def thickness(self) -> float:
+        return float(self.thicknesses.mean())
+
+    @cached_property
+    def length(self) -> float:
+        return float(arc_lengths(self.centre)[-1])
+
+    @cached_property
+    def polygon(self) -> Array:
+        """The (2n, 2) outline, clockwise from the start of the top edge."""
+        return np.concatenate([self.top, self.bottom[::-1]])
+
+    @cached_property
+    def shape(self) -> shapely.Geometry:
+        """The outline as a valid area, for measuring overlaps."""
+        outline = shapely.Polygon(self.polygon)
+        return shapely.make_valid(outline, method="structure", keep_collapsed=False)
+
+    def moved(self, matrix: Array) -> Ribbon:
+        """The same ribbon seen through a 3x3 homography."""
+        return Ribbon(project(self.top, matrix), project(self.bottom, matrix))
+
+    def reversed(self) -> Ribbon:
+        """The same outline, walked from its other end."""
+        return Ribbon(self.bottom[::-1], self.top[::-1])
+
+    def from_left_or_top(self) -> Ribbon:
+        """Start at the left end, or at the top end of a line that is nearly vertical."""
+        dx, dy = self.centre[-1] - self.centre[0]
+        backwards = dy < 0 if abs(dy) > 2 * abs(dx) else dx < 0
+        return self.reversed() if backwards else self
+
+    def resampled(self, count: int) -> Ribbon:
+        """The same ribbon with `count` evenly spaced points on each edge."""
+        along = arc_lengths(self.centre)
+        at = np.linspace(0, along[-1], count)
+        return Ribbon(interpolate(at, along, self.top), interpolate(at, along, self.bottom))
+
+    def padded(self, along: float, across: float) -> Ribbon:
+        """Grow each end and each side by a share of the thickness. Negative shares shrink."""
+        spread = (self.top - self.bottom) * across
+        centre = self.centre
+        reach = np.zeros_like(centre)
+        reach[[0, -1]] = unit(centre[[0, -1]] - centre[[1, -2]]) * along * self.thickness
+        return Ribbon(self.top + spread + reach, self.bottom - spread + reach)
+
+    def grid(self, width: int, height: int) -> Array:
+        """Where each pixel of a straightened strip lies in the picture: (height, width, 2)."""
+        along = arc_lengths(self.centre)
+        at = (np.arange(width) + 0.5) * (along[-1] / width)
+        top = interpolate(at, along, self.top).astype(np.float32)
+        bottom = interpolate(at, along, self.bottom).astype(np.float32)
+        down = (np.arange(height, dtype=np.float32)[:, None, None] + 0.5) / height
+        return np.asarray(top + (bottom - top) * down)
+
+    def straighten(self, image: Array, height: int, width: int | None = None) -> Array:
+        """Cut the line out as a level strip, which keeps its proportions unless `width` is set."""
+        width = width or max(round(self.length * height / self.thickness), 1)
+        width = min(width, 8000)  # remap takes at most 32,767 columns
+        oversampling = int(np.clip(self.thickness / height + 0.5, 1, 4))  # against aliasing
+        grid = self.grid(width * oversampling, height * oversampling) - np.float32(0.5)
+        strip = cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return np.asarray(cv2.resize(strip, (width, height), interpolation=cv2.INTER_AREA))
