@@ -1,0 +1,230 @@
+"""The results of detecting and tracking.
+
+Positions are pixels of the picture as a player shows it. Times are seconds from the first frame.
+"""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Point = tuple[float, float]
+Polygon = tuple[Point, ...]
+
+
+class Origin(StrEnum):
+    """Where a line's outline on one frame came from."""
+
+    DETECTED = "detected"
+    CARRIED = "carried"
+
+
+class Kind(StrEnum):
+    """How a track moves against the picture behind it."""
+
+    FIXED = "fixed"
+    SCROLLING = "scrolling"
+    SCENE = "scene"
+    UNKNOWN = "unknown"
+
+
+class GapReason(StrEnum):
+    """Why a stretch of live video has no results."""
+
+    DROPPED = "dropped"  # analysis was slower than the feed
+    DISCONNECTED = "disconnected"  # the source was away
+    MISSED = "missed"  # the results existed, but this watcher did not collect them in time
+
+
+class Outlined:
+    """Measures of a polygon that runs along a line's top edge and back along its bottom edge."""
+
+    polygon: Polygon
+
+    @property
+    def centre_line(self) -> Polygon:
+        return tuple(((a[0] + b[0]) / 2, (a[1] + b[1]) / 2) for a, b in self._rungs())
+
+    @property
+    def thickness(self) -> float:
+        """The height of the text, measured across the line."""
+        return fmean(math.dist(top, bottom) for top, bottom in self._rungs())
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """The upright bounding box: left, top, right, bottom."""
+        xs, ys = zip(*self.polygon, strict=True)
+        return min(xs), min(ys), max(xs), max(ys)
+
+    def _rungs(self) -> list[tuple[Point, Point]]:
+        return [(self.polygon[i], self.polygon[-1 - i]) for i in range(len(self.polygon) // 2)]
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A line cut out of its picture and straightened."""
+
+    jpeg: bytes = field(repr=False)
+
+    @property
+    def array(self) -> NDArray[Any]:
+        """The pixels: (height, width, 3), uint8, RGB."""
+        import numpy as np
+        from PIL import Image
+
+        return np.array(Image.open(io.BytesIO(self.jpeg)).convert("RGB"))
+
+
+@dataclass(frozen=True)
+class GraphCounts:
+    """The size of the detection graphs, before and after guides collapsed runs into tracklets."""
+
+    vertices: int = 0
+    edges: int = 0
+    reduced_vertices: int = 0
+    reduced_edges: int = 0
+    cnn_patches: int = 0
+
+    def __add__(self, other: GraphCounts) -> GraphCounts:
+        return GraphCounts(
+            self.vertices + other.vertices,
+            self.edges + other.edges,
+            self.reduced_vertices + other.reduced_vertices,
+            self.reduced_edges + other.reduced_edges,
+            self.cnn_patches + other.cnn_patches,
+        )
+
+
+@dataclass(frozen=True)
+class Line(Outlined):
+    """A line of text in a still picture. The fields from `text` on are as in `Track`."""
+
+    polygon: Polygon
+    confidence: float
+    text: str | None = None
+    text_confidence: float | None = None
+    unread: bool = False
+    matches: tuple[str, ...] = ()
+    crop: Crop | None = None
+
+
+@dataclass(frozen=True)
+class Detection:
+    """The lines of one still picture, from top to bottom."""
+
+    width: int
+    height: int
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True)
+class TrackedLine(Outlined):
+    """Where a track is on one frame."""
+
+    track_id: int
+    polygon: Polygon
+    confidence: float
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class FrameResult:
+    """The lines on one frame. `wall_time` is when a live frame arrived, in Unix seconds."""
+
+    frame: int
+    time: float
+    width: int
+    height: int
+    lines: tuple[TrackedLine, ...]
+    wall_time: float | None = None
+
+
+@dataclass(frozen=True)
+class TrackStart:
+    """A new track. It comes before any other event with its id."""
+
+    track_id: int
+    first_frame: int
+    start: float
+
+
+@dataclass(frozen=True)
+class TextReading(Outlined):
+    """What an open track says. It comes again when the reading improves."""
+
+    track_id: int
+    time: float
+    text: str
+    confidence: float
+    polygon: Polygon
+    matches: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Track(Outlined):
+    """A track that has ended. It was shown during [start, end); `polygon` is on `best_frame`.
+
+    `text` is None unless reading was asked for and succeeded; `unread` marks a line that could
+    not be read. `matches` names those of `Options.patterns` that the text contains.
+    """
+
+    track_id: int
+    first_frame: int
+    last_frame: int
+    start: float
+    end: float
+    best_frame: int
+    polygon: Polygon
+    confidence: float
+    kind: Kind
+    text: str | None = None
+    text_confidence: float | None = None
+    unread: bool = False
+    matches: tuple[str, ...] = ()
+    crop: Crop | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A stretch of live video without results. `frames` is 0 where their number is unknown."""
+
+    start: float
+    end: float
+    frames: int
+    reason: GapReason
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The last event of a stream. Only `complete` says that all of the input was seen.
+
+    `frames` counts the frames analysed. `seconds` is the CPU time of each stage: it differs from
+    run to run, so comparisons and exports leave it out.
+    """
+
+    complete: bool
+    frames: int
+    dropped_frames: int = 0
+    damaged_packets: int = 0
+    graph: GraphCounts = GraphCounts()
+    seconds: Mapping[str, float] = field(default_factory=dict, compare=False)
+
+
+Event = FrameResult | TrackStart | TextReading | Track | Gap | Summary
+
+EVENT_NAMES: Mapping[type[Event], str] = {
+    FrameResult: "frame",
+    TrackStart: "start",
+    TextReading: "text",
+    Track: "track",
+    Gap: "gap",
+    Summary: "summary",
+}

@@ -1,0 +1,188 @@
+"""What a stream may choose, and the limits that its operator sets. Invalid values cannot exist."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from linetrail.errors import OptionError
+from linetrail.events import Kind, Point
+from linetrail.patterns import compile_pattern
+
+MAX_REGIONS = 64
+MAX_PATTERNS = 64
+
+
+class Method(StrEnum):
+    """Which detection stages run."""
+
+    AUTO = "auto"  # all of them
+    PATHS = "paths"  # Wang's thesis alone
+    SKELETON = "skeleton"  # Sain, Bhunia, Roy and Pal alone
+
+
+class Guides(StrEnum):
+    """Which earlier results may shrink the detection graph."""
+
+    ALL = "all"  # the grey channel's lines and the previous frame's
+    CHANNEL = "channel"
+    NONE = "none"
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise OptionError(message)
+
+
+def _member(choices: type[StrEnum], value: str) -> StrEnum:
+    """Let callers pass an option's name as a plain string."""
+    names = [choice.value for choice in choices]
+    _require(value in names, f"{choices.__name__.lower()} must be one of {', '.join(names)}")
+    return choices(value)
+
+
+def _check_patterns(patterns: list[str]) -> None:
+    _require(len(patterns) <= MAX_PATTERNS, f"at most {MAX_PATTERNS} patterns are allowed")
+    for pattern in patterns:
+        compile_pattern(pattern)
+
+
+def _numbers(text: str, count: int, expected: str) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    _require(len(numbers) == count, f"expected {expected}, not {text!r}")
+    return numbers
+
+
+@dataclass(frozen=True)
+class Region:
+    """An upright rectangle: in pixels, or in shares of the picture (0 to 1) when `relative`."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    relative: bool = False
+
+    def __post_init__(self) -> None:
+        _require(
+            0 <= self.left < self.right < math.inf and 0 <= self.top < self.bottom < math.inf,
+            "a region is its top left corner, then its bottom right corner: LEFT,TOP,RIGHT,BOTTOM",
+        )
+        _require(
+            not self.relative or max(self.right, self.bottom) <= 1,
+            "a region cannot reach past 100% of the picture",
+        )
+
+    @classmethod
+    def parse(cls, text: str) -> Region:
+        """Read `0,540,1280,720` as pixels and `0,75%,100%,100%` as shares of the picture."""
+        relative = "%" in text
+        numbers = _numbers(text.replace("%", ""), 4, "LEFT,TOP,RIGHT,BOTTOM")
+        parts = zip(text.split(","), numbers, strict=True)
+        _require(
+            not relative or all("%" in part or number == 0 for part, number in parts),
+            f"give all of a region in pixels or all of it in percent, not {text!r}",
+        )
+        left, top, right, bottom = (number / 100 if relative else number for number in numbers)
+        return cls(left, top, right, bottom, relative)
+
+    def in_pixels(self, width: int, height: int) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom in a picture of this size."""
+        x, y = (width, height) if self.relative else (1, 1)
+        return self.left * x, self.top * y, self.right * x, self.bottom * y
+
+
+@dataclass(frozen=True)
+class Gesture:
+    """A tap at `start`, or a swipe from `start` to `end`, on the frame that shows at `time`."""
+
+    start: Point
+    end: Point | None = None
+    time: float = 0.0
+
+    def __post_init__(self) -> None:
+        values = (*self.start, *(self.end or ()), self.time)
+        _require(
+            all(0 <= value < math.inf for value in values),
+            "a gesture's position and time cannot be negative",
+        )
+
+    @classmethod
+    def parse_tap(cls, text: str, time: float = 0.0) -> Gesture:
+        x, y = _numbers(text, 2, "a tap as X,Y")
+        return cls((x, y), None, time)
+
+    @classmethod
+    def parse_swipe(cls, text: str, time: float = 0.0) -> Gesture:
+        x0, y0, x1, y1 = _numbers(text, 4, "a swipe as X0,Y0,X1,Y1")
+        return cls((x0, y0), (x1, y1), time)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which text is wanted. The default is all of it.
+
+    `min_duration`, `kinds`, `keep` and `drop` need a whole track or its text, so they act on
+    `TextReading` and `Track` events, and never on frames.
+    """
+
+    regions: tuple[Region, ...] = ()  # search only here
+    masks: tuple[Region, ...] = ()  # and never here
+    start: float = 0.0  # seconds
+    end: float | None = None
+    min_confidence: float = 0.0
+    min_height: float = 0.0  # pixels, across the line
+    min_duration: float = 0.0  # seconds
+    kinds: tuple[Kind, ...] = ()
+    keep: tuple[str, ...] = ()  # RE2 patterns: the text must contain one of these
+    drop: tuple[str, ...] = ()  # and none of these
+
+    def __post_init__(self) -> None:
+        for name in ("keep", "drop", "kinds"):
+            _require(not isinstance(getattr(self, name), str), f"{name} takes a list, not a string")
+        object.__setattr__(self, "kinds", tuple(_member(Kind, kind) for kind in self.kinds))
+        for name in ("start", "min_height", "min_duration"):
+            _require(0 <= getattr(self, name) < math.inf, f"{name} must be 0 or more")
+        _require(self.end is None or self.end > self.start, "end must come after start")
+        _require(0 <= self.min_confidence <= 1, "min_confidence must be from 0 to 1")
+        _require(
+            len(self.regions) + len(self.masks) <= MAX_REGIONS,
+            f"at most {MAX_REGIONS} regions and masks are allowed",
+        )
+        _check_patterns([*self.keep, *self.drop])
+
+
+@dataclass(frozen=True)
+class Options:
+    """The choices of one picture or stream. Patterns of any sort turn `read` on."""
+
+    method: Method = Method.AUTO
+    guides: Guides = Guides.ALL
+    every_frame: bool = False  # detect on all of every frame: much slower
+    live: bool = False  # answer the newest frame first, and report the rest as gaps
+    read: bool = False
+    crops: bool = False  # attach each line's best straightened view
+    selection: Selection = Selection()
+    patterns: Mapping[str, str] = field(default_factory=dict)  # name -> RE2; see Track.matches
+    gesture: Gesture | None = None  # report only the line that this points at
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "method", _member(Method, self.method))
+        object.__setattr__(self, "guides", _member(Guides, self.guides))
+        _check_patterns(list(self.patterns.values()))
+        if self.patterns or self.selection.keep or self.selection.drop:
+            object.__setattr__(self, "read", True)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The largest input that is accepted."""
+
+    frame_pixels: int = 8192 * 4608  # any 8K video
+    picture_pixels: int = 120_000_000  # a 108-megapixel photograph
+    spool_bytes: int = 16 << 30  # an upload that can only be decoded once all of it has arrived

@@ -1,0 +1,110 @@
+"""One frame of video, converted to upright pixels only when somebody asks for them."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+from numpy.typing import NDArray
+
+Size = tuple[int, int]  # width, height
+
+# 8-bit formats whose first plane is the brightness.
+LUMA_FIRST = {"nv12", "nv21"} | {
+    f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444)
+}
+TO_FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219 + 0.5, 0, 255).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """How stored pixels become upright: transpose first, then flip."""
+
+    transpose: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+    def apply(self, image: NDArray[Any]) -> NDArray[Any]:
+        if self.transpose:
+            image = cv2.transpose(image)
+        if self.flip_x:
+            image = cv2.flip(image, 1)
+        return cv2.flip(image, 0) if self.flip_y else image
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A frame as a player shows it: `width` and `height` are after rotation and pixel aspect.
+
+    `duration` is the container's word or a guess; the next frame's `time` is what counts. The
+    arrays from `grey` and `bgr` are cached and shared, so never write to them.
+    """
+
+    index: int
+    time: float
+    duration: float
+    width: int
+    height: int
+    pixels: av.VideoFrame | NDArray[Any] = field(repr=False)  # a decoder's frame, or BGR
+    orientation: Orientation = Orientation()
+    wall_time: float | None = None  # when a live frame arrived, in Unix seconds
+    _cache: dict[tuple[str, Size], NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def from_bgr(cls, image: NDArray[Any], index: int, time: float, duration: float) -> Frame:
+        """Wrap an upright (height, width, 3) uint8 array, without copying it."""
+        return cls(index, time, duration, image.shape[1], image.shape[0], image)
+
+    @property
+    def size(self) -> Size:
+        return self.width, self.height
+
+    def grey(self, size: Size | None = None) -> NDArray[Any]:
+        """(height, width) uint8, from 0 to 255."""
+        return self._converted("gray", size or self.size)
+
+    def bgr(self, size: Size | None = None) -> NDArray[Any]:
+        """(height, width, 3) uint8."""
+        return self._converted("bgr24", size or self.size)
+
+    def _converted(self, layout: str, size: Size) -> NDArray[Any]:
+        if (layout, size) not in self._cache:
+            stored = (size[1], size[0]) if self.orientation.transpose else size
+            self._cache[layout, size] = self.orientation.apply(_scale(self.pixels, layout, stored))
+        return self._cache[layout, size]
+
+
+def _scale(pixels: av.VideoFrame | NDArray[Any], layout: str, size: Size) -> NDArray[Any]:
+    if isinstance(pixels, np.ndarray):
+        image = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if layout == "gray" else pixels
+        return _resize(image, size)
+    if layout == "gray" and pixels.format.name in LUMA_FIRST:
+        plane = pixels.planes[0]
+        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+        luma = _resize(rows[: plane.height, : plane.width], size)
+        if pixels.color_range == ColorRange.JPEG or pixels.format.name.startswith("yuvj"):
+            return luma.copy()
+        return cv2.LUT(luma, TO_FULL_RANGE)
+    scaler = _scaler(threading.get_ident(), (pixels.width, pixels.height), layout, size)
+    scaled = scaler.reformat(pixels, *size, layout, interpolation="AREA", threads=1)
+    return np.ascontiguousarray(scaled.to_ndarray())
+
+
+def _resize(image: NDArray[Any], size: Size) -> NDArray[Any]:
+    """Halve, then interpolate: as smooth as INTER_AREA, which is slow at other ratios."""
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        half = image.shape[1] // 2, image.shape[0] // 2
+        image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
+    return image if image.shape[1::-1] == size else cv2.resize(image, size)
+
+
+@lru_cache(maxsize=64)
+def _scaler(thread: int, source: Size, layout: str, size: Size) -> VideoReformatter:
+    """Setting a scaler up costs more than running it, and threads cannot share one."""
+    return VideoReformatter()
