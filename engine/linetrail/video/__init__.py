@@ -1,5 +1,8 @@
 """Bytes, files and pictures in; upright frames with true times out."""
 
+from linetrail.video.decoder import Video
 from linetrail.video.frame import Frame
+from linetrail.video.picture import load_picture
+from linetrail.video.source import open_video
 
-__all__ = ["Frame"]
+__all__ = ["Frame", "Video", "load_picture", "open_video"]
