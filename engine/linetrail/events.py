@@ -1,6 +1,7 @@
 """The results of detecting and tracking.
 
 Positions are pixels of the picture as a player shows it. Times are seconds from the first frame.
+On live video, `wall_time` is an event's `time` or `start` on the clock, in Unix seconds.
 """
 
 from __future__ import annotations
@@ -137,7 +138,7 @@ class TrackedLine(Outlined):
 
 @dataclass(frozen=True)
 class FrameResult:
-    """The lines on one frame. `wall_time` is when a live frame arrived, in Unix seconds."""
+    """The lines on one frame."""
 
     frame: int
     time: float
@@ -154,6 +155,7 @@ class TrackStart:
     track_id: int
     first_frame: int
     start: float
+    wall_time: float | None = None
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,7 @@ class TextReading(Outlined):
     confidence: float
     polygon: Polygon
     matches: tuple[str, ...] = ()
+    wall_time: float | None = None
 
 
 @dataclass(frozen=True)
@@ -190,6 +193,7 @@ class Track(Outlined):
     unread: bool = False
     matches: tuple[str, ...] = ()
     crop: Crop | None = None
+    wall_time: float | None = None
 
 
 @dataclass(frozen=True)
@@ -200,6 +204,7 @@ class Gap:
     end: float
     frames: int
     reason: GapReason
+    wall_time: float | None = None
 
 
 @dataclass(frozen=True)
