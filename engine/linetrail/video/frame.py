@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 
 Size = tuple[int, int]  # width, height
 
-# 8-bit formats whose first plane is the brightness.
-LUMA_FIRST = {"nv12", "nv21"} | {
-    f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444)
-}
+# 8-bit formats with a plane for each channel, and all whose first plane is the brightness.
+PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444)}
+LUMA_FIRST = PLANAR | {"nv12", "nv21"}
 TO_FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219 + 0.5, 0, 255).astype(np.uint8)
 
 
@@ -54,7 +53,9 @@ class Frame:
     pixels: av.VideoFrame | NDArray[Any] = field(repr=False)  # a decoder's frame, or BGR
     orientation: Orientation = Orientation()
     wall_time: float | None = None  # when a live frame arrived, in Unix seconds
-    _cache: dict[tuple[str, Size], NDArray[Any]] = field(default_factory=dict, init=False, repr=False)
+    _cache: dict[tuple[str, Size], NDArray[Any]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @classmethod
     def from_bgr(cls, image: NDArray[Any], index: int, time: float, duration: float) -> Frame:
@@ -73,6 +74,13 @@ class Frame:
         """(height, width, 3) uint8."""
         return self._converted("bgr24", size or self.size)
 
+    def thumbnail(self, size: Size) -> NDArray[Any]:
+        """(height, width, 3) uint8: brightness and two colour differences, on no fixed scale.
+
+        This is for comparing frames, and costs a small part of what `bgr` does.
+        """
+        return self._converted("yuv", size)
+
     def _converted(self, layout: str, size: Size) -> NDArray[Any]:
         if (layout, size) not in self._cache:
             stored = (size[1], size[0]) if self.orientation.transpose else size
@@ -81,19 +89,29 @@ class Frame:
 
 
 def _scale(pixels: av.VideoFrame | NDArray[Any], layout: str, size: Size) -> NDArray[Any]:
+    planar = not isinstance(pixels, np.ndarray) and pixels.format.name in PLANAR
+    if layout == "yuv":
+        if isinstance(pixels, np.ndarray) or not planar:
+            return cv2.cvtColor(_scale(pixels, "bgr24", size), cv2.COLOR_BGR2YUV)
+        return cv2.merge([_resize(_plane(pixels, index), size) for index in range(3)])
     if isinstance(pixels, np.ndarray):
         image = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if layout == "gray" else pixels
         return _resize(image, size)
     if layout == "gray" and pixels.format.name in LUMA_FIRST:
-        plane = pixels.planes[0]
-        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
-        luma = _resize(rows[: plane.height, : plane.width], size)
+        luma = _resize(_plane(pixels, 0), size)
         if pixels.color_range == ColorRange.JPEG or pixels.format.name.startswith("yuvj"):
             return luma.copy()
         return cv2.LUT(luma, TO_FULL_RANGE)
     scaler = _scaler(threading.get_ident(), (pixels.width, pixels.height), layout, size)
-    scaled = scaler.reformat(pixels, *size, layout, interpolation="AREA", threads=1)
+    interpolation = "AREA" if size[0] < pixels.width else "BILINEAR"
+    scaled = scaler.reformat(pixels, *size, layout, interpolation=interpolation, threads=1)
     return np.ascontiguousarray(scaled.to_ndarray())
+
+
+def _plane(pixels: av.VideoFrame, index: int) -> NDArray[Any]:
+    plane = pixels.planes[index]
+    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+    return rows[: plane.height, : plane.width]
 
 
 def _resize(image: NDArray[Any], size: Size) -> NDArray[Any]:

@@ -1,0 +1,252 @@
+"""Carries one line from a frame to its neighbour, forwards or backwards in time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from linetrail.ribbon import Array, Ribbon
+from linetrail.tracking.camera import CameraMotion
+from linetrail.tracking.changes import Mask
+from linetrail.tracking.geometry import IDENTITY, bounds, magnification, shift
+from linetrail.tracking.kinds import MotionRecord
+from linetrail.tracking.rewrite import compare
+from linetrail.tracking.template import Match, Template
+from linetrail.tracking.view import View
+
+# Agreement of edge directions: 1 for the same view, about 0.1 for other text.
+HOPELESS = 0.12  # too low for alignment to start from
+CELL_SEEN = 0.35
+CELL_SURE = 0.65
+LONG_LINE_SEEN = 0.42  # short lines need more, as they match by chance more easily
+CONVINCING = 0.88  # of the last score: no other motion is worth trying
+
+SETTLED = 0.4  # strip pixels: a correction this small needs no second look
+AT_REST = 0.2  # strip pixels: a line that seems to move less than this has not moved
+JITTER = 0.1  # thicknesses
+MAX_CORRECTIONS = 4
+SEARCH_REACH = 1.5  # thicknesses
+SEARCH_PIXELS = 0.025  # of the picture's longer side, if that is more
+RESTING_REACH = 0.4  # thicknesses: a line at rest may jitter, but not jump to the next row
+FRAMES_BETWEEN_SEARCHES = 3  # while a line is hidden
+
+
+class Sight(Enum):
+    WHOLE = auto()
+    PART = auto()
+    HIDDEN = auto()
+    REWRITTEN = auto()
+
+    @property
+    def seen(self) -> bool:
+        return self in (Sight.WHOLE, Sight.PART)
+
+
+class Motion(Enum):
+    UNKNOWN = auto()
+    REST = auto()
+    CAMERA = auto()
+    OWN = auto()
+
+
+@dataclass(frozen=True)
+class Step:
+    """The way from one frame to the next. `seconds` is negative when going back."""
+
+    view: View
+    camera: CameraMotion
+    changed: Mask | None
+    seconds: float
+
+
+class Follower:
+    """A template, where it was last, and how it tends to move."""
+
+    def __init__(self, template: Template, view: View, pose: Array) -> None:
+        self.pose = pose
+        self.sight = Sight.WHOLE
+        self.motion = Motion.UNKNOWN
+        self.velocity: Array = np.zeros(2)  # pixels a second
+        self.record = MotionRecord()
+        self.jumped = False  # whether the last step found it by searching, or out of hiding
+        self._frames_at_rest = 0
+        self._frames_hidden = 0
+        self.adopt(template, view)
+
+    def adopt(self, template: Template, view: View) -> None:
+        """Go on with a template that was taken from this view, at the present pose."""
+        self.template = template
+        self.match = self._last_whole = template.match(view, self.pose)
+        self.sight = Sight.WHOLE
+
+    @property
+    def ribbon(self) -> Ribbon:
+        return self.template.ribbon.moved(self.pose)
+
+    @property
+    def thickness(self) -> float:
+        return self.template.ribbon.thickness * magnification(self.pose)
+
+    @property
+    def resting(self) -> bool:
+        return self.motion is Motion.REST and self._frames_at_rest >= 2
+
+    def advance(self, step: Step, outline: Array) -> Sight:
+        """Find the line after a step. `outline` is its polygon before the step."""
+        self.jumped = False
+        if self._is_untouched(step, outline):
+            self._note_motion(step, self.pose)
+            return self.sight
+        expected, *others = self._guesses(step)
+        match = self._locate(step, expected, others)
+        sight = _judge(match)
+        if sight.seen:
+            resting = self._stays(match.pose, step)
+            comparison = compare(self.template, self._last_whole, match, resting)
+            if comparison.rewritten:
+                sight = Sight.REWRITTEN
+            elif resting and (step.camera.cut or comparison.background_moved):
+                self.record.add_changed_background(step.camera.cut)
+        if sight.seen:
+            self.jumped |= not self.sight.seen
+            self._note_motion(step, match.pose)
+            self.pose, self.match, self._frames_hidden = match.pose, match, 0
+            self._last_whole = match if sight is Sight.WHOLE else self._last_whole
+        else:
+            self.pose = expected
+            self._frames_hidden += 1
+        self.sight = sight
+        return sight
+
+    def renew_template(self, view: View) -> None:
+        """Take a new template once the line has grown, brightened or slowly changed its look."""
+        match, old = self.match, self.template
+        if self.sight is not Sight.WHOLE or match.cells.min() < CELL_SURE or match.contrast < 0.7:
+            return
+        zoom = magnification(self.pose) / old.scale
+        aged = match.score < 0.85 and self.motion is not Motion.REST
+        revealed = old.inside is not None and (
+            match.inside is None or match.inside.mean() > old.inside.mean() + 0.15
+        )
+        if aged or revealed or match.contrast > 1.5 or not 0.8 < zoom < 1.25:
+            template = Template(view, old.ribbon, self.pose, old.mix)
+            if not template.is_blank:
+                self.adopt(template, view)
+
+    def _stays(self, pose: Array, step: Step) -> bool:
+        """Whether the line is at rest on this step, give or take some jitter."""
+        if self.resting:
+            return self._distance(pose, self.pose) < JITTER * self.thickness
+        return pose is self.pose and (self.motion is Motion.REST or step.camera.matrix is IDENTITY)
+
+    def _is_untouched(self, step: Step, outline: Array) -> bool:
+        if not self.sight.seen and self.motion is Motion.OWN:
+            return False
+        if step.changed is None:
+            return True
+        return not step.changed.touches(bounds(outline, step.view.size, self.thickness / 2))
+
+    def _guesses(self, step: Step) -> Iterator[Array]:
+        """Poses to try, with the one that the line's habit predicts first."""
+        poses = {
+            Motion.REST: self.pose,
+            Motion.CAMERA: step.camera.matrix @ self.pose,
+            Motion.OWN: shift(*(self.velocity * step.seconds)) @ self.pose,
+        }
+        tried = [poses.get(self.motion, self.pose)]
+        yield tried[0]
+        for pose in poses.values() if self.sight.seen else ():
+            if all(self._distance(pose, other) > 0.03 * self.thickness for other in tried):
+                tried.append(pose)
+                yield pose
+
+    def _locate(self, step: Step, expected: Array, others: list[Array]) -> Match:
+        template, view = self.template, step.view
+        enough = CONVINCING * max(self.match.score, 0.7)
+        best = self._aligned(view, template.match(view, expected))
+        if best.score < enough and others:
+            rival = max((template.match(view, pose) for pose in others), key=_score)
+            best = max(best, self._aligned(view, rival), key=_score)
+        due = self._frames_hidden % FRAMES_BETWEEN_SEARCHES == 0
+        if best.score < enough and due and _judge(best) is not Sight.WHOLE:
+            found = template.match(view, template.search(view, expected, self._reach(step)))
+            if found.score > 0.8 * best.score:
+                found = self._aligned(view, found)
+            if found.score > best.score + 0.1:
+                best, self.jumped = found, True
+        return best
+
+    def _reach(self, step: Step) -> float:
+        if self.resting and (step.camera.matrix is IDENTITY or self.record.left_behind):
+            return RESTING_REACH * self.thickness
+        return max(SEARCH_REACH * self.thickness, SEARCH_PIXELS * max(step.view.size))
+
+    def _aligned(self, view: View, match: Match) -> Match:
+        for _ in range(MAX_CORRECTIONS):
+            if match.score < HOPELESS:
+                break
+            pose, moved = self.template.correction(match)
+            if moved < (AT_REST if match.pose is self.pose else 1e-3):
+                break
+            if moved < SETTLED and match.pose is not self.pose:
+                return match.at(pose)
+            corrected = self.template.match(view, pose)
+            if corrected.score <= match.score:
+                break
+            match = corrected
+        return match
+
+    def _note_motion(self, step: Step, pose: Array) -> None:
+        if pose is self.pose and step.camera.matrix is IDENTITY:
+            self._frames_at_rest += 1
+            # A repeated frame does not stop a ticker.
+            if self._frames_at_rest >= 2 or self.motion is Motion.UNKNOWN:
+                self.motion, self.velocity = Motion.REST, np.zeros(2)
+            return
+        before = self._centre(self.pose)
+        moved = self._centre(pose) - before
+        camera = step.camera.matrix[:2, :2] @ before + step.camera.matrix[:2, 2] - before
+        distance, thickness = math.hypot(*moved), self.thickness
+        self._frames_at_rest = self._frames_at_rest + 1 if distance < 0.01 * thickness else 0
+        if self._frames_at_rest:
+            self.motion = Motion.REST
+        elif math.hypot(*(moved - camera)) < max(0.3 * distance, 0.5):
+            self.motion = Motion.CAMERA
+        else:
+            self.motion = Motion.OWN
+        if step.seconds and not self._frames_hidden:
+            self.velocity = moved / step.seconds
+        background = camera / thickness if step.camera.shows_background else None
+        zoom = magnification(pose) / magnification(self.pose)
+        direction = -1 if step.seconds < 0 else 1
+        self.record.add(
+            direction * moved / thickness,
+            None if background is None else direction * background,
+            zoom**direction,
+        )
+
+    def _centre(self, pose: Array) -> Array:
+        return np.asarray(pose[:2, :2] @ self.template.middle + pose[:2, 2])
+
+    def _distance(self, a: Array, b: Array) -> float:
+        return 0.0 if a is b else math.hypot(*self._centre(a - b))
+
+
+def _score(match: Match) -> float:
+    return match.score
+
+
+def _judge(match: Match) -> Sight:
+    cells = match.cells.tolist()
+    if not cells:
+        return Sight.HIDDEN
+    if match.score > LONG_LINE_SEEN + 0.25 / len(cells) ** 0.5:
+        return Sight.WHOLE if min(cells) > CELL_SEEN else Sight.PART
+    sure = [cell for cell in cells if cell > CELL_SURE]
+    if len(sure) >= max(2, len(cells) / 4) and sum(sure) > 0.8 * len(sure):
+        return Sight.PART
+    return Sight.HIDDEN

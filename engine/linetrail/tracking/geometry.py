@@ -1,0 +1,81 @@
+"""Boxes, overlaps and the 3x3 matrices that move them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import shapely
+
+from linetrail.ribbon import Array, Ribbon
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
+Size = tuple[int, int]  # width, height
+
+IDENTITY = np.eye(3)
+
+
+def shift(x: float, y: float) -> Array:
+    return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
+
+
+def scaling(source: Size, target: Size) -> Array:
+    return np.diag([target[0] / source[0], target[1] / source[1], 1.0])
+
+
+def magnification(affine: Array) -> float:
+    return math.sqrt(abs(affine[0, 0] * affine[1, 1] - affine[0, 1] * affine[1, 0]))
+
+
+def bounds(points: Array, size: Size, margin: float = 0.0) -> Box:
+    """The box around (n, 2) points, cut to the picture. It is empty if they are outside."""
+    xs, ys = points.T.tolist()
+    return clipped((min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin), size)
+
+
+def clipped(box: Sequence[float], size: Size) -> Box:
+    return (
+        min(max(math.floor(box[0]), 0), size[0]),
+        min(max(math.floor(box[1]), 0), size[1]),
+        min(max(math.ceil(box[2]), 0), size[0]),
+        min(max(math.ceil(box[3]), 0), size[1]),
+    )
+
+
+def area(box: Box) -> int:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def touch(a: Box, b: Box) -> bool:
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+
+
+def hull(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def within(points: Array, box: Sequence[float]) -> Array:
+    """Which of (..., 2) points lie in a box."""
+    x, y = points[..., 0], points[..., 1]
+    return np.asarray((x >= box[0]) & (x <= box[2]) & (y >= box[1]) & (y <= box[3]))
+
+
+def common_area(a: Ribbon, b: Ribbon) -> float:
+    return float(a.shape.intersection(b.shape).area) if a.shape.intersects(b.shape) else 0.0
+
+
+def iou(a: Ribbon, b: Ribbon) -> float:
+    common = common_area(a, b)
+    return common / float(a.shape.area + b.shape.area - common) if common else 0.0
+
+
+def overlaps(first: Sequence[Ribbon], second: Sequence[Ribbon]) -> list[tuple[int, int, float]]:
+    """(index in first, index in second, common area) for each pair that meets."""
+    if not first or not second:
+        return []
+    ours, theirs = (np.array([ribbon.shape for ribbon in side]) for side in (first, second))
+    i, j = shapely.STRtree(theirs).query(ours, predicate="intersects")
+    common = shapely.area(shapely.intersection(ours[i], theirs[j]))
+    return sorted(zip(i.tolist(), j.tolist(), common.tolist(), strict=True))

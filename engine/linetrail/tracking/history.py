@@ -1,0 +1,78 @@
+"""The last half second of frames, in which a line found late is traced back to its start."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from linetrail.ribbon import Ribbon
+from linetrail.tracking.follower import Follower, Sight
+from linetrail.tracking.geometry import bounds, common_area, touch
+from linetrail.tracking.trail import Moment, Sighting, Trail
+
+SECONDS_KEPT = 0.5
+FEWEST_KEPT = 2  # frames
+MOST_KEPT = 32  # frames; bounds the memory at high frame rates
+SAME_PLACE = 0.5  # share of the smaller ribbon that two ribbons on the same text have in common
+
+
+@dataclass
+class Past:
+    """Where a line was before it was detected, newest first, and what came before that."""
+
+    sightings: list[tuple[Moment, Sighting]] = field(default_factory=list)
+    was: Trail | None = None  # the trail that it turned out to be
+    rewritten: bool = False  # other text stood in its place
+
+
+class History:
+    def __init__(self) -> None:
+        self.moments: list[Moment] = []
+
+    @property
+    def waiting(self) -> list[Moment]:
+        return [moment for moment in self.moments if not moment.reported]
+
+    def is_overdue(self) -> bool:
+        """Whether the oldest moment has to go."""
+        moments = self.moments
+        if len(moments) <= FEWEST_KEPT:
+            return False
+        return len(moments) > MOST_KEPT or moments[-1].time - moments[0].time > SECONDS_KEPT
+
+    def trace_back(self, trail: Trail, apart_from: Iterable[Trail] = ()) -> Past:
+        """Follow a trail from the newest frame into the past, until it meets another trail."""
+        ignored = {trail, *apart_from}
+        newest = trail.follower
+        follower = Follower(newest.template, self.moments[-1].view, newest.pose)
+        follower.record = newest.record if trail.frames <= 1 else follower.record
+        past = Past()
+        for later, earlier in itertools.pairwise(reversed(self.moments)):
+            sight = follower.advance(later.step_back_to(earlier), follower.ribbon.polygon)
+            past.rewritten = sight is Sight.REWRITTEN
+            if past.rewritten or (later.camera.cut and not sight.seen):
+                break
+            if not sight.seen:
+                continue
+            sighting = trail.sighting(follower)
+            other = occupant(earlier, sighting.ribbon, ignored)
+            if other is not None:
+                past.was = other
+                break
+            past.sightings.append((earlier, sighting))
+            if later is self.moments[-1] and trail.frames <= 1:
+                newest.motion, newest.velocity = follower.motion, follower.velocity
+        return past
+
+
+def occupant(moment: Moment, ribbon: Ribbon, ignored: set[Trail]) -> Trail | None:
+    """The trail, if any, that was seen where this ribbon lies."""
+    box = bounds(ribbon.polygon, moment.view.size)
+    for trail, sighting in moment.sightings.items():
+        if trail in ignored or not touch(box, sighting.box(moment.view.size)):
+            continue
+        smaller = min(ribbon.shape.area, sighting.ribbon.shape.area)
+        if common_area(ribbon, sighting.ribbon) > SAME_PLACE * smaller:
+            return trail
+    return None

@@ -1,0 +1,78 @@
+"""Telling a line's own strokes from the picture behind them, in a straightened strip."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from linetrail.ribbon import Array
+
+ROWS = 20  # strip pixels across the line itself
+SIDE_ROWS = 6  # more above and below it
+END_COLUMNS = 12  # and before and after it
+BODY = np.s_[SIDE_ROWS - 1 : SIDE_ROWS + ROWS + 1, END_COLUMNS - 2 : 2 - END_COLUMNS]
+MARGIN_ROWS = [0, 1, 2, -3, -2, -1]  # far enough from the line to hold none of it
+
+LUMA = np.array([[0.114, 0.587, 0.299]], np.float32)
+COLOUR_ADVANTAGE = 2.0  # how much more contrast a colour must show to be used in place of luma
+ENCLOSED_SHARE = 0.3  # light area inside dark ink beyond which the dark is only an outline
+
+
+def ink_channel(strip: Array) -> Array:
+    """The (1, 3) mix of blue, green and red in which the strokes are bright."""
+    detail = (strip - cv2.blur(strip, (9, 9)))[BODY].reshape(-1, 3)
+    spread = detail.T @ detail
+    principal = np.linalg.eigh(spread)[1][None, :, -1].astype(np.float32)
+    principal /= np.abs(principal).sum()
+    variances = [(mix @ spread @ mix.T).item() for mix in (principal, LUMA)]
+    mix = principal if variances[0] > COLOUR_ADVANTAGE**2 * variances[1] else LUMA
+    return mix if _strokes_are_bright(cv2.transform(strip, mix)) else -mix
+
+
+def ink_mask(values: Array) -> Array:
+    """The bright strokes in a strip, less whatever bright thing reaches in from outside."""
+    dark, bright = _extremes(values)
+    enclosed = _enclosed(values > dark + 0.6 * (bright - dark))
+    ridges = values - cv2.blur(values, (ROWS // 2 + 1, ROWS // 2 + 1))
+    strokes = _in_body(ridges > 0.35 * _extremes(ridges)[1])
+    if enclosed.sum() < 0.3 * strokes.sum():  # the strokes touch a frame, or the light is uneven
+        return strokes
+    outside = (values > dark + 0.6 * (bright - dark)) & ~enclosed
+    covered = outside[MARGIN_ROWS].mean() > 0.15
+    return enclosed if covered else strokes
+
+
+def _strokes_are_bright(values: Array) -> bool:
+    """Strokes differ from the margins, unless they are ringed by an outline that does."""
+    dark, bright = _extremes(values)
+    light = _enclosed(values > dark + 0.62 * (bright - dark)).astype(np.uint8)
+    shade = _enclosed(values < dark + 0.45 * (bright - dark))
+    if max(int(light.sum()), int(shade.sum())) < 0.04 * values[BODY].size:
+        return bool(values[BODY].mean() > values[MARGIN_ROWS].mean())
+    if light.sum() > shade.sum():
+        return True
+    counters = cv2.morphologyEx(light, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    strokes = light - cv2.dilate(counters, np.ones((3, 3), np.uint8)) * light
+    spans = strokes.any(axis=0).sum() > 0.5 * shade.any(axis=0).sum()
+    return bool(spans and strokes.sum() > ENCLOSED_SHARE * shade.sum())
+
+
+def _extremes(values: Array) -> tuple[float, float]:
+    ordered = np.sort(values[BODY], axis=None)
+    tail = len(ordered) // 25
+    return float(ordered[tail]), float(ordered[-1 - tail])
+
+
+def _in_body(mask: Array) -> Array:
+    kept = np.zeros_like(mask)
+    kept[BODY] = mask[BODY]
+    return kept
+
+
+def _enclosed(mask: Array) -> Array:
+    """The parts of a mask that do not reach the strip's top or bottom."""
+    count, found = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
+    labels = found.astype(np.intp)
+    inner = np.ones(count, bool)
+    inner[labels[[0, -1]]] = inner[0] = False
+    return _in_body(inner[labels])

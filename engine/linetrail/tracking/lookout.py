@@ -1,0 +1,124 @@
+"""Keeps watch for text that no trail explains, and has the trails confirmed now and then."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from linetrail.detection import DetectedLine, Piece
+from linetrail.ribbon import Array, Ribbon
+from linetrail.tracking.changes import Mask
+from linetrail.tracking.finder import Finder, is_inside, neighbourhoods
+from linetrail.tracking.follower import Sight
+from linetrail.tracking.geometry import IDENTITY, Box, hull, iou, overlaps
+from linetrail.tracking.roster import Roster
+from linetrail.tracking.schedule import Schedule
+from linetrail.tracking.trail import Moment, Trail, is_cut
+
+WORTH_A_LOOK = 0.6  # least score of a piece
+UNEXPLAINED = 0.7  # thicknesses of a piece's length that no trail covers
+DISMISSED_SECONDS = 1.0  # how long a piece that proved not to be text is passed over
+MORE_LIKELY = 0.08  # unless its score rises by this much
+
+
+@dataclass
+class _Dismissed:
+    ribbon: Ribbon
+    score: float
+    time: float
+
+
+class Lookout:
+    def __init__(self, finder: Finder, roster: Roster, searched: Mask, every_frame: bool) -> None:
+        self._finder = finder
+        self._roster = roster
+        self._searched = searched
+        self._everywhere = searched.boxes(0) if every_frame else None
+        self._schedule = Schedule(searched)
+        self._dismissed: list[_Dismissed] = []
+
+    def watch(self, moment: Moment, thumbnail: Array, rewritten: list[Ribbon]) -> None:
+        """Use the detector on the newest frame, as far as it is due."""
+        self._thumbnail = thumbnail
+        self._schedule.note(moment)
+        self._dismissed = [d for d in self._dismissed if moment.time - d.time < DISMISSED_SECONDS]
+        for dismissed in self._dismissed if moment.camera.matrix is not IDENTITY else ():
+            dismissed.ribbon = dismissed.ribbon.moved(moment.camera.matrix)
+        for window in self._everywhere or self._schedule.survey(moment.time, thumbnail):
+            self._survey(moment, window)
+        if self._everywhere is None:
+            self._look_closely(moment, self._unexplained(rewritten))
+            if self._schedule.glance_is_due(moment.time, hurry=False):
+                self._glance(moment)
+
+    def catch_up(self, moment: Moment) -> None:
+        """Look at the newest frame now, as no other may follow."""
+        if self._everywhere is None and self._schedule.glance_is_due(moment.time, hurry=True):
+            self._glance(moment)
+
+    def _survey(self, moment: Moment, window: Box) -> None:
+        lines = self._finder.survey(moment, window, self._roster.guides())
+        examined = [t for t in self._roster.visible if is_inside(t.ribbon, window, moment)]
+        whole = [line for line in lines if is_inside(line.ribbon, window, moment)]
+        self._absorb(moment, whole, examined)
+        partial = [line.ribbon for line in lines if not is_inside(line.ribbon, window, moment)]
+        self._look_closely(moment, self._unexplained(partial))
+
+    def _glance(self, moment: Moment) -> None:
+        known = [t.ribbon for t in self._roster.visible if t.follower.sight is Sight.WHOLE]
+        windows = self._schedule.glance(moment.time, self._thumbnail, known)
+        if not windows:
+            return
+        if not self._finder.has_map:
+            self._survey(moment, hull(windows))
+            return
+        pieces = [
+            piece
+            for piece in self._finder.glance(moment, windows)
+            if piece.score >= WORTH_A_LOOK and self._searched.holds(piece.ribbon)
+        ]
+        fresh = self._unexplained([piece.ribbon for piece in pieces])
+        pieces = [p for p in pieces if p.ribbon in fresh and not self._was_dismissed(p)]
+        self._look_closely(moment, [piece.ribbon for piece in pieces])
+        still_fresh = self._unexplained([piece.ribbon for piece in pieces])
+        self._dismissed += [
+            _Dismissed(p.ribbon, p.score, moment.time) for p in pieces if p.ribbon in still_fresh
+        ]
+
+    def _look_closely(self, moment: Moment, seeds: list[Ribbon]) -> None:
+        for group in neighbourhoods(seeds, moment):
+            known = [trail.ribbon for trail in self._roster.visible]
+            beside = {j for _, j, _ in overlaps([s.padded(1, -0.3) for s in group], known)}
+            group += [
+                known[j] for j in sorted(beside) if known[j].thickness < 2 * group[0].thickness
+            ]
+            self._absorb(
+                moment, self._finder.look_closely(moment, group, self._roster.guides()), []
+            )
+
+    def _absorb(self, moment: Moment, lines: list[DetectedLine], examined: list[Trail]) -> None:
+        wanted = [line for line in lines if self._searched.holds(line.ribbon)]
+        judged = [trail for trail in examined if not is_cut(trail.ribbon, moment.view.size)]
+        self._roster.absorb(moment, wanted, judged)
+
+    def _unexplained(self, ribbons: list[Ribbon]) -> list[Ribbon]:
+        """The ribbons that reach at least a character beyond the believed trails."""
+        if not ribbons:
+            return []
+        cores = [ribbon.padded(0, -0.4) for ribbon in ribbons]
+        known = [trail.ribbon.padded(0.2, 0.1) for trail in self._roster.visible]
+        covered: dict[int, float] = defaultdict(float)
+        for i, _, common in overlaps(cores, known):
+            covered[i] += common / cores[i].thickness
+        return [
+            ribbon
+            for i, ribbon in enumerate(ribbons)
+            if ribbon.length - covered[i] > min(UNEXPLAINED * ribbon.thickness, ribbon.length / 2)
+        ]
+
+    def _was_dismissed(self, piece: Piece) -> bool:
+        return any(
+            piece.score < dismissed.score + MORE_LIKELY
+            and iou(piece.ribbon, dismissed.ribbon) > 0.6
+            for dismissed in self._dismissed
+        )

@@ -1,0 +1,268 @@
+"""The open trails: carries them to each frame, and reconciles them with what is detected."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from linetrail.detection import DetectedLine
+from linetrail.events import Origin
+from linetrail.ribbon import Array, Ribbon
+from linetrail.tracking.follower import Motion, Sight, Step
+from linetrail.tracking.geometry import IDENTITY, area, bounds, iou, overlaps
+from linetrail.tracking.history import SAME_PLACE, History, Past, occupant
+from linetrail.tracking.template import Template
+from linetrail.tracking.trail import Moment, Trail, is_cut
+
+HIDDEN_SECONDS = 0.8  # how long a line may be out of sight and keep its id
+UNBELIEVED_SECONDS = 1.5  # how long a doubtful line is followed in case the detector warms to it
+COVERED_SECONDS = 1.0  # part of a line that stays hidden for longer has gone
+ALIKE_THICKNESS = 1.6  # ratio beyond which two ribbons are not the same row of text
+NEW_TEMPLATE_IOU = 0.8
+GROWTH = 0.6  # thicknesses of length that amount to another character
+SPLIT_VOTES = 2  # a line splits only when the detector says so twice running
+MAX_TRAILS = 1000
+
+
+class Roster:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self.trails: list[Trail] = []  # oldest first
+
+    @property
+    def visible(self) -> list[Trail]:
+        return [trail for trail in self.trails if trail.follower.sight.seen]
+
+    def guides(self) -> list[DetectedLine]:
+        return [trail.guide.moved(trail.follower.pose) for trail in self.visible]
+
+    def advance(self, moment: Moment, step: Step) -> list[Ribbon]:
+        """Carry every trail to a new frame. Returns the places where the text was rewritten."""
+        rewritten, jumped = [], []
+        for trail in self.trails:
+            follower = trail.follower
+            sight = follower.advance(step, trail.ribbon.polygon)
+            if sight is Sight.REWRITTEN:
+                rewritten.append(trail.ribbon)
+                trail.closed = True
+            elif sight.seen and follower.jumped:
+                jumped.append(trail)
+            elif sight.seen:
+                if step.changed is not None:
+                    follower.renew_template(moment.view)
+                trail.mark(moment)
+            else:
+                trail.closed = self._is_gone(trail, moment)
+            doubted = trail.reported or moment.time - trail.vote_time > UNBELIEVED_SECONDS
+            trail.closed |= doubted and not trail.believed
+        for trail in jumped:
+            other = occupant(moment, trail.ribbon, set())
+            if other is not None and iou(other.ribbon, trail.ribbon) > SAME_PLACE:
+                trail.closed = True  # it has landed on its twin, or was found anew while hidden
+            else:
+                trail.mark(moment)
+        self._drop_closed()
+        return rewritten
+
+    def absorb(self, moment: Moment, lines: list[DetectedLine], examined: list[Trail]) -> None:
+        """Take in the lines detected on the newest frame, where `examined` should have shown."""
+        trails = self.visible
+        ribbons = [trail.ribbon for trail in trails]
+        on_line: dict[int, list[Trail]] = defaultdict(list)
+        on_trail: dict[Trail, list[DetectedLine]] = defaultdict(list)
+        for i, j, common in overlaps([line.ribbon for line in lines], ribbons):
+            if common > SAME_PLACE * min(lines[i].ribbon.shape.area, ribbons[j].shape.area):
+                on_line[i].append(trails[j])
+        for i, members in on_line.items():
+            on_trail[self._unite(moment, lines[i], members)].append(lines[i])
+        unknown = [line for i, line in enumerate(lines) if i not in on_line]
+        for trail, parts in on_trail.items():
+            if not trail.closed:
+                unknown += self._confirm(moment, trail, parts)
+        noticed = {trail for members in on_line.values() for trail in members}
+        for trail in examined:
+            if trail not in noticed and trail.follower.sight is Sight.WHOLE:
+                trail.vote(0.0, moment.time)
+        self._drop_closed()
+        for line in unknown[: max(MAX_TRAILS - len(self.trails), 0)]:
+            self.begin(moment, line)
+
+    def begin(self, moment: Moment, line: DetectedLine) -> Trail | None:
+        """Start a trail and trace it back, unless it proves to be one that was lost."""
+        line = replace(line, ribbon=line.ribbon.from_left_or_top())
+        template = Template(moment.view, line.ribbon, IDENTITY)
+        if template.is_blank:
+            return None
+        trail = Trail(line, template, moment)
+        trail.mark(moment)
+        moment.sightings[trail].origin = Origin.DETECTED
+        past = self._history.trace_back(trail, self.visible)
+        lost = past.was if past.was and not past.was.closed else self._lost_at(trail, past)
+        if lost is not None:
+            self._resume(moment, lost, trail, past)
+            return lost
+        for earlier, sighting in past.sightings:
+            earlier.sightings[trail] = sighting
+            trail.first_time = earlier.time
+            trail.frames += 1
+        self.trails.append(trail)
+        self._drop_closed()
+        return trail
+
+    def keep_only(self, moment: Moment, line: DetectedLine) -> None:
+        """Close every trail but the one on this line, which is begun if there is none."""
+        kept = occupant(moment, line.ribbon, set())
+        for trail in self.trails:
+            if trail is not kept:
+                trail.closed = True
+                moment.sightings.pop(trail, None)
+        self._drop_closed()
+        if kept is None:
+            self.begin(moment, line)
+        else:
+            kept.vote(line.confidence, moment.time)
+
+    def close_all(self) -> None:
+        for trail in self.trails:
+            trail.closed = True
+        self.trails = []
+
+    def rescale(self, matrix: Array) -> None:
+        for trail in self.trails:
+            trail.follower.pose = matrix @ trail.follower.pose
+
+    def _drop_closed(self) -> None:
+        self.trails = [trail for trail in self.trails if not trail.closed]
+
+    def _is_gone(self, trail: Trail, moment: Moment) -> bool:
+        moving = trail.follower.motion is not Motion.REST
+        left = not area(bounds(trail.ribbon.polygon, moment.view.size))
+        scrolled_off = left and trail.follower.motion is Motion.OWN
+        expired = moment.time - trail.last_time > HIDDEN_SECONDS
+        return expired or scrolled_off or (moving and moment.camera.cut)
+
+    def _unite(self, moment: Moment, line: DetectedLine, members: list[Trail]) -> Trail:
+        """The trail that a line belongs to. Trails that are parts of it merge into the oldest."""
+        best = max(members, key=lambda trail: iou(trail.ribbon, line.ribbon))
+        parts = [
+            trail
+            for trail in members
+            if _alike(trail.ribbon, line.ribbon) and _move_together(trail, best)
+        ]
+        if len(parts) < 2:
+            return best
+        oldest = min(parts, key=lambda trail: (not trail.reported, trail.first_time))
+        oldest.outline.forget()
+        for trail in parts:
+            if trail is not oldest:
+                trail.closed = True
+                for waiting in self._history.waiting:
+                    if oldest in waiting.sightings:
+                        waiting.sightings.pop(trail, None)
+        return oldest
+
+    def _confirm(
+        self, moment: Moment, trail: Trail, parts: list[DetectedLine]
+    ) -> list[DetectedLine]:
+        """Update a trail from the lines found on it. Returns those that split off."""
+        line, *others = sorted(parts, key=lambda line: -line.ribbon.length)
+        trail.vote(line.confidence, moment.time)
+        follower, known = trail.follower, trail.ribbon
+        covered = follower.sight is Sight.PART
+        longer = line.ribbon.length > known.length + GROWTH * known.thickness
+        if covered and moment.time - trail.last_whole_time > COVERED_SECONDS:
+            trail.outline.forget()
+        elif covered and not longer:
+            return []
+        elif others:
+            trail.split_votes += 1
+            if trail.split_votes < SPLIT_VOTES:
+                return []
+            trail.outline.forget()
+        trail.split_votes = 0
+        if self._is_new_text(moment, trail, line, longer):
+            return parts
+        self._redraw(moment, trail, line)
+        return others
+
+    def _is_new_text(self, moment: Moment, trail: Trail, line: DetectedLine, longer: bool) -> bool:
+        """End a trail where words were added to it: "Yes", then "Yes, please"."""
+        if not longer or not trail.follower.resting:
+            return False
+        template = Template(moment.view, line.ribbon, IDENTITY)
+        if template.is_blank:
+            return False
+        past = self._history.trace_back(Trail(line, template, moment), self.trails)
+        if past.rewritten:
+            trail.closed = True
+            for later in [moment, *(earlier for earlier, _ in past.sightings)]:
+                if not later.reported:
+                    later.sightings.pop(trail, None)
+        return past.rewritten
+
+    def _redraw(self, moment: Moment, trail: Trail, line: DetectedLine) -> None:
+        follower, size = trail.follower, moment.view.size
+        own = line.moved(np.linalg.inv(follower.pose))
+        trail.guide = own
+        cut, before = is_cut(line.ribbon, size), trail.ribbon
+        # What is leaving the picture looks shorter than it is.
+        if not cut or _reaches_beyond(line.ribbon, before):
+            changed = trail.outline.add(own.ribbon, line.confidence, cut, steady=trail.reported)
+            ribbon = trail.outline.ribbon
+            if changed and not (cut and _reaches_beyond(before, line.ribbon)):
+                for waiting in self._history.waiting:
+                    if trail in waiting.sightings:
+                        waiting.sightings[trail].outline = ribbon
+            outgrown = (
+                abs(ribbon.length - follower.template.ribbon.length) > GROWTH * ribbon.thickness
+            )
+            misfit = outgrown or iou(ribbon, follower.template.ribbon) < NEW_TEMPLATE_IOU
+            if misfit or follower.sight is not Sight.WHOLE:
+                template = Template(moment.view, ribbon, follower.pose)
+                if not template.is_blank:
+                    follower.adopt(template, moment.view)
+        trail.mark(moment)
+        moment.sightings[trail].origin = Origin.DETECTED
+
+    def _lost_at(self, found: Trail, past: Past) -> Trail | None:
+        """A hidden trail that was expected here. At rest, other text has taken its place."""
+        for trail in self.trails:
+            if trail.follower.sight.seen or iou(trail.ribbon, found.ribbon) < 0.3:
+                continue
+            if trail.follower.motion is Motion.REST and found.follower.motion is Motion.REST:
+                trail.closed = True
+            elif trail.follower.motion is Motion.CAMERA and not past.rewritten:
+                return trail
+        return None
+
+    def _resume(self, moment: Moment, lost: Trail, found: Trail, past: Past) -> None:
+        """Give a lost trail the place, the look and the recent past of one just found."""
+        del moment.sightings[found]
+        lost.take_over(found)
+        lost.mark(moment)
+        moment.sightings[lost].origin = Origin.DETECTED
+        for earlier, sighting in past.sightings:
+            if lost not in earlier.sightings:
+                sighting.outline = lost.outline.ribbon
+                earlier.sightings[lost] = sighting
+
+
+def _alike(a: Ribbon, b: Ribbon) -> bool:
+    return 1 / ALIKE_THICKNESS < a.thickness / b.thickness < ALIKE_THICKNESS
+
+
+def _move_together(a: Trail, b: Trail) -> bool:
+    if Motion.CAMERA in (a.follower.motion, b.follower.motion):
+        return a.follower.motion is b.follower.motion
+    speeds = [math.hypot(*trail.follower.velocity) for trail in (a, b)]
+    apart = math.hypot(*(a.follower.velocity - b.follower.velocity))
+    return apart <= 0.3 * max(speeds) + 0.3 * a.follower.thickness
+
+
+def _reaches_beyond(a: Ribbon, b: Ribbon) -> bool:
+    """Whether `a` holds at least a character that `b` does not."""
+    inner = a.padded(0, -0.3)
+    return bool(inner.shape.difference(b.shape).area > GROWTH * a.thickness * inner.thickness)

@@ -1,0 +1,143 @@
+"""The tracker's working state: a line under observation, and a frame not yet reported."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from linetrail.detection import DetectedLine
+from linetrail.events import Origin
+from linetrail.ribbon import Array, Ribbon
+from linetrail.tracking.camera import CameraMotion
+from linetrail.tracking.changes import Mask
+from linetrail.tracking.follower import Follower, Sight, Step
+from linetrail.tracking.geometry import IDENTITY, Box, Size, bounds, within
+from linetrail.tracking.outline import Outline
+from linetrail.tracking.template import Template
+from linetrail.tracking.view import View
+from linetrail.video.frame import Frame
+
+EDGE_CLEARANCE = 0.4  # thicknesses: a line that ends nearer the picture's edge may go on beyond it
+VOTES_REMEMBERED = 6
+BELIEVED = 0.5  # mean confidence at which a line is reported
+DISBELIEVED = 0.25  # and at which a reported line is given up
+
+
+@dataclass(eq=False)
+class Sighting:
+    """A trail on one frame."""
+
+    outline: Ribbon  # in the trail's own coordinates; later detections may still improve it
+    pose: Array
+    quality: float
+    origin: Origin = Origin.CARRIED
+    _placed: tuple[Ribbon, Ribbon] | None = None
+
+    @property
+    def ribbon(self) -> Ribbon:
+        if self._placed is None or self._placed[0] is not self.outline:
+            self._placed = self.outline, self.outline.moved(self.pose)
+        return self._placed[1]
+
+    def box(self, size: Size) -> Box:
+        return bounds(self.ribbon.polygon, size, self.ribbon.thickness / 4)
+
+
+@dataclass(eq=False)
+class Moment:
+    """A recent frame, how it came from the one before, and the lines on it."""
+
+    frame: Frame
+    view: View
+    camera: CameraMotion
+    changed: Mask | None
+    end: float  # when the next frame shows
+    sightings: dict[Trail, Sighting] = field(default_factory=dict)
+    reported: bool = False
+
+    @property
+    def time(self) -> float:
+        return self.frame.time
+
+    def boxes(self) -> list[Box]:
+        return [sighting.box(self.view.size) for sighting in self.sightings.values()]
+
+    def step_from(self, earlier: Moment) -> Step:
+        return Step(self.view, self.camera, self.changed, self.time - earlier.time)
+
+    def step_back_to(self, earlier: Moment) -> Step:
+        return Step(earlier.view, self.camera.reversed(), self.changed, earlier.time - self.time)
+
+
+def is_cut(ribbon: Ribbon, size: Size) -> bool:
+    """Whether the picture's edge may hide part of a line."""
+    ends = ribbon.padded(EDGE_CLEARANCE, 0).polygon
+    return not within(ends, (0, 0, *size)).all()
+
+
+class Trail:
+    """A line that is being followed. It becomes a track once it is believed and reported.
+
+    Its own coordinates are those of the frame on which it was first detected.
+    """
+
+    def __init__(self, line: DetectedLine, template: Template, moment: Moment) -> None:
+        self.follower = Follower(template, moment.view, IDENTITY)
+        cut = is_cut(line.ribbon, moment.view.size)
+        self.outline = Outline(template.ribbon, line.confidence, cut)
+        self.guide = line
+        self.votes = [line.confidence]
+        self.confidence = line.confidence
+        self.first_time = self.last_time = self.last_whole_time = moment.time
+        self.vote_time = moment.time
+        self.frames = 0
+        self.split_votes = 0
+        self.reported = False
+        self.closed = False
+        self._last: Sighting | None = None
+
+    @property
+    def ribbon(self) -> Ribbon:
+        """Where it is, or is thought to be, on the newest frame."""
+        return self.sighting(self.follower, remember=True).ribbon
+
+    @property
+    def believed(self) -> bool:
+        mean = sum(self.votes) / len(self.votes)
+        return mean >= (DISBELIEVED if self.reported else BELIEVED)
+
+    def vote(self, confidence: float, time: float) -> None:
+        """Record the detector's opinion: 0 if it looked and saw no line here."""
+        self.votes = [*self.votes, confidence][-VOTES_REMEMBERED:]
+        if confidence:
+            self.vote_time = time
+            self.confidence = float(np.mean([vote for vote in self.votes if vote]))
+
+    def take_over(self, found: Trail) -> None:
+        """Go on as `found`, which is this line detected anew."""
+        along = [trail.ribbon.centre[-1] - trail.ribbon.centre[0] for trail in (self, found)]
+        if along[0] @ along[1] < 0:
+            found.outline.turn_round()
+        found.follower.record = self.follower.record
+        self.follower, self.outline, self.guide = found.follower, found.outline, found.guide
+        self.vote(found.confidence, found.vote_time)
+
+    def sighting(self, follower: Follower, remember: bool = False) -> Sighting:
+        match = follower.match
+        clear = follower.sight is Sight.WHOLE
+        quality = follower.thickness * match.score * match.sharpness if clear else 0.0
+        sighting = Sighting(self.outline.ribbon, follower.pose, quality)
+        if self._last is not None and self._last.pose is follower.pose:
+            sighting._placed = self._last._placed
+        if remember:
+            self._last = sighting
+        return sighting
+
+    def mark(self, moment: Moment) -> None:
+        """Record that the line shows on the newest frame."""
+        self.frames += self not in moment.sightings
+        moment.sightings[self] = self.sighting(self.follower, remember=True)
+        self.last_time = moment.time
+        if self.follower.sight is Sight.WHOLE:
+            self.last_whole_time = moment.time
