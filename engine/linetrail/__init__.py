@@ -1,1 +1,33 @@
 """Find lines of text in pictures and video, and follow each one for as long as it shows."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from linetrail.errors import LinetrailError
+from linetrail.options import Gesture, Options, Region, Selection
+
+if TYPE_CHECKING:
+    from linetrail.engine import Engine
+    from linetrail.library import Tracker, detect, track
+
+__all__ = [
+    "Engine",
+    "Gesture",
+    "LinetrailError",
+    "Options",
+    "Region",
+    "Selection",
+    "Tracker",
+    "detect",
+    "track",
+]
+
+_HEAVY = {"Engine": "engine", "Tracker": "library", "detect": "library", "track": "library"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Load OpenCV and the models' runtime on first use: clients need only the records."""
+        if name not in _HEAVY:
+            raise AttributeError(f"module 'linetrail' has no attribute {name!r}")
+        return getattr(import_module(f"linetrail.{_HEAVY[name]}"), name)

@@ -1,0 +1,88 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from linetrail.errors import OptionError
+from linetrail.export import Format
+from linetrail.options import Gesture, Method, Region
+
+OUTPUT, SELECTING, ENGINE = "Output", "Selecting", "Engine"
+
+
+def option(panel: str, help: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(
+        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False
+    )
+
+
+FormatOption = Annotated[
+    Format | None,
+    option(
+        OUTPUT,
+        "table, jsonl, csv, srt, vtt, mot or crops. Default: by the extension of -o, or table.",
+        "NAME",
+        "--format",
+    ),
+]
+OutputOption = Annotated[
+    str | None,
+    option(OUTPUT, "A file, or a folder for one file an input.", "PATH", "--output", "-o"),
+]
+ReadOption = Annotated[bool, option(OUTPUT, "Read the text of each line.", None, "--read")]
+RegionOption = Annotated[
+    list[str] | None,
+    option(SELECTING, "Search only here: pixels, or 0,70%,100%,100%. Repeatable.", "L,T,R,B"),
+]
+MaskOption = Annotated[
+    list[str] | None, option(SELECTING, "Never search here. Repeatable.", "L,T,R,B")
+]
+MinConfidenceOption = Annotated[float, option(SELECTING, "Drop less certain lines.", "0..1")]
+MinHeightOption = Annotated[float, option(SELECTING, "Drop smaller text.", "PIXELS")]
+KeepOption = Annotated[
+    list[str] | None, option(SELECTING, "Keep only text that contains this. Repeatable.", "REGEX")
+]
+DropOption = Annotated[
+    list[str] | None, option(SELECTING, "Drop text that contains this. Repeatable.", "REGEX")
+]
+TapOption = Annotated[str | None, option(SELECTING, "Only the line at this pixel.", "X,Y")]
+SwipeOption = Annotated[
+    str | None, option(SELECTING, "Only the line along this stroke.", "X0,Y0,X1,Y1")
+]
+ServerOption = Annotated[
+    str | None, option(ENGINE, "Let this linetrail server do the work.", "HOST:PORT")
+]
+MethodOption = Annotated[
+    Method,
+    option(ENGINE, "auto (default), or one paper's method alone: paths or skeleton.", "NAME"),
+]
+ThreadsOption = Annotated[int | None, option(ENGINE, "Threads for each network. Default: 1.", "N")]
+ModelsOption = Annotated[Path | None, option(ENGINE, "Your own detector weights.", "DIR")]
+ReaderModelOption = Annotated[
+    str | None,
+    option(ENGINE, "Read with this .onnx file, folder or Hugging Face repository.", "MODEL"),
+]
+
+
+def regions(texts: list[str] | None) -> tuple[Region, ...]:
+    return tuple(map(Region.parse, texts or ()))
+
+
+def gesture(tap: str | None, swipe: str | None, time: float = 0.0) -> Gesture | None:
+    if tap and swipe:
+        raise OptionError("give either --tap or --swipe, not both")
+    if tap:
+        return Gesture.parse_tap(tap, time)
+    return Gesture.parse_swipe(swipe, time) if swipe else None
+
+
+def seconds(text: str) -> float:
+    """Read `90`, `1:30` or `0:01:30.5`."""
+    try:
+        return sum(float(part) * 60.0**i for i, part in enumerate(reversed(text.split(":", 2))))
+    except ValueError:
+        raise OptionError(f"expected seconds or H:MM:SS, not {text!r}") from None

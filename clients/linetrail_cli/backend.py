@@ -1,0 +1,91 @@
+"""Runs the work in this process or on a server, behind the same two verbs."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from linetrail.errors import OptionError
+from linetrail.events import Detection, Event
+from linetrail.options import Options
+
+if TYPE_CHECKING:
+    from linetrail.engine import Engine
+
+STOP_SECONDS = 2.0  # how long Ctrl-C waits for a source that has fallen silent
+
+
+class Backend(Protocol):
+    def detect(self, picture: str | bytes, options: Options, /) -> Detection: ...
+
+    def track(self, source: str, options: Options, /) -> Generator[Event, None, None]: ...
+
+
+@contextmanager
+def open_backend(
+    server: str | None, models: Path | None, threads: int | None, reader_model: str | None
+) -> Iterator[Backend]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if threads is not None and threads < 1:
+        raise OptionError("--threads must be 1 or more")
+    if server is None:
+        from linetrail.engine import Engine
+
+        yield Local(Engine(models, threads or 1, reader_model))
+        return
+    if models or threads or reader_model:
+        raise OptionError("a server's operator chooses --models, --threads and --reader-model")
+    from linetrail_client import Client
+
+    with Client(server) as client:
+        yield client
+
+
+class Local:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    def detect(self, picture: str | bytes, options: Options) -> Detection:
+        from linetrail.video import load_picture
+
+        return self.engine.detect(load_picture(picture), options)
+
+    def track(self, source: str, options: Options) -> Generator[Event, None, None]:
+        with _interrupt_between_frames() as stop:
+            yield from self.engine.track(source, options, stop)
+
+
+def picture_at(location: str) -> str | bytes:
+    return sys.stdin.buffer.read() if location == "-" else location
+
+
+@contextmanager
+def _interrupt_between_frames() -> Iterator[threading.Event]:
+    """Put off Ctrl-C until the open tracks have been ended and written. A second one is prompt."""
+    stop = threading.Event()
+    reminder = threading.Timer(STOP_SECONDS, os.kill, (os.getpid(), signal.SIGINT))
+    reminder.daemon = True
+
+    def on_signal(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+        reminder.start()
+
+    previous = {
+        number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield stop
+    finally:
+        reminder.cancel()
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    if stop.is_set():
+        raise KeyboardInterrupt

@@ -1,0 +1,122 @@
+"""`linetrail detect`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from linetrail.errors import InputError, OptionError
+from linetrail.events import Detection
+from linetrail.export.output import writing
+from linetrail.options import Method, Options, Selection
+from linetrail_cli import arguments as shared
+from linetrail_cli.arguments import OUTPUT, option
+from linetrail_cli.backend import Local, open_backend, picture_at
+from linetrail_cli.output import Outputs, complain, protect
+from linetrail_cli.progress import progress_bar
+from linetrail_cli.sources import PICTURES, expand
+
+if TYPE_CHECKING:
+    from linetrail.ribbon import Array
+
+
+def detect(
+    pictures: Annotated[
+        list[str],
+        typer.Argument(metavar="PICTURE...", help="Files, folders, or - for standard input."),
+    ],
+    output: shared.OutputOption = None,
+    format: shared.FormatOption = None,
+    read: shared.ReadOption = False,
+    annotate: Annotated[
+        Path | None, option(OUTPUT, "Save the picture with its lines drawn on it.", "OUT.png")
+    ] = None,
+    explain: Annotated[
+        Path | None, option(OUTPUT, "Save a picture of what each stage found.", "OUT.png")
+    ] = None,
+    region: shared.RegionOption = None,
+    mask: shared.MaskOption = None,
+    min_confidence: shared.MinConfidenceOption = 0.0,
+    min_height: shared.MinHeightOption = 0.0,
+    keep: shared.KeepOption = None,
+    drop: shared.DropOption = None,
+    tap: shared.TapOption = None,
+    swipe: shared.SwipeOption = None,
+    server: shared.ServerOption = None,
+    method: shared.MethodOption = Method.AUTO,
+    threads: shared.ThreadsOption = None,
+    models: shared.ModelsOption = None,
+    reader_model: shared.ReaderModelOption = None,
+) -> None:
+    """Find the lines of text in still pictures."""
+    selection = Selection(
+        regions=shared.regions(region),
+        masks=shared.regions(mask),
+        min_confidence=min_confidence,
+        min_height=min_height,
+        keep=tuple(keep or ()),
+        drop=tuple(drop or ()),
+    )
+    sources = expand(pictures, PICTURES, skip=Path(output) if output else None)
+    outputs = Outputs(sources, output, format)
+    if not outputs.format.holds_pictures:
+        raise OptionError(f"{outputs.format} is a format for video: use `linetrail track`")
+    if (annotate or explain) and len(sources) > 1:
+        raise OptionError("--annotate and --explain take one picture")
+    if explain and server:
+        raise OptionError("--explain needs the engine in this process: leave out --server")
+    protect(sources, [annotate, explain])
+    read, gesture = read or bool(reader_model), shared.gesture(tap, swipe)
+    options = outputs.format.needs(Options(method, read=read, selection=selection, gesture=gesture))
+
+    failed = False
+    wants_bar = len(sources) > 1 and not outputs.uses_terminal
+    with (
+        open_backend(server, models, threads, reader_model) as backend,
+        outputs,
+        progress_bar("pictures", lambda: len(sources), wants_bar) as report,
+    ):
+        for done, source in enumerate(sources):
+            report(done, f"{done} of {len(sources)}")
+            picture = picture_at(source.location)
+            try:
+                detection = backend.detect(picture, options)
+            except InputError as error:
+                complain(f"{source.name}: {error}")
+                failed = True
+                continue
+            with outputs.export(source) as export:
+                export.write(source.name, detection)
+            if annotate:
+                _save(_annotated(picture, detection), annotate)
+            if explain and isinstance(backend, Local):
+                _save(_explained(picture, backend, options), explain)
+    raise typer.Exit(int(failed))
+
+
+def _annotated(picture: str | bytes, detection: Detection) -> Array:
+    from linetrail.export.drawing import draw_lines
+    from linetrail.video import load_picture
+
+    image = load_picture(picture)
+    draw_lines(image, [(i, line, line.text) for i, line in enumerate(detection.lines, 1)])
+    return image
+
+
+def _explained(picture: str | bytes, backend: Local, options: Options) -> Array:
+    from linetrail.detection import explain
+    from linetrail.video import load_picture
+
+    return explain(backend.engine.detector(options), load_picture(picture))
+
+
+def _save(image: Array, path: Path) -> None:
+    from PIL import Image
+
+    if Image.registered_extensions().get(path.suffix.lower()) not in Image.SAVE:
+        raise OptionError(f"the extension of {path} names no picture format")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image[..., ::-1]).save(path)

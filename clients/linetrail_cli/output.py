@@ -1,0 +1,105 @@
+"""Decides where each input's results go, and in which format."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from linetrail.errors import OptionError
+from linetrail.events import Event
+from linetrail.export import Export, Format
+from linetrail.export.escaping import printable
+from linetrail_cli.sources import Source
+
+
+def complain(message: str) -> None:
+    print(f"linetrail: {printable(message)}", file=sys.stderr)
+
+
+class Outputs:
+    """One file or standard output for all inputs together, or a folder with a file for each."""
+
+    def __init__(
+        self, sources: list[Source], path: str | None, format: Format | None, live: bool = False
+    ) -> None:
+        self._path = None if path is None or path == "-" else Path(path)
+        self._live = live
+        self._own_paths: dict[Source, Path] = {}
+        self._shared: Export | None = None
+        is_batch = len(sources) > 1 or sources[0].relative.name != Path(sources[0].location).name
+        by_extension = Format.of(self._path) if self._path else None
+        is_folder = self._path is not None and (
+            self._path.is_dir()
+            or str(path).endswith(("/", os.sep))
+            or (is_batch and not self._path.suffix)
+        )
+        if self._path and not (format or by_extension or is_folder):
+            raise OptionError(f"the extension of {path} names no format: give --format")
+        self.format = format or (Format.JSONL if is_folder else by_extension or Format.TABLE)
+        if self._path and is_folder and (is_batch or self.format is not Format.CROPS):
+            self._own_paths = paths_in(self._path, sources, self.format.extension)
+        elif len(sources) > 1 and not self.format.holds_several_sources:
+            raise OptionError(f"{self.format} holds one input: name a folder with -o FOLDER/")
+        else:
+            self._shared = Export(self._path, self.format, live=live, name_sources=len(sources) > 1)
+        protect(sources, [self._path, *self._own_paths.values()])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._shared:
+            self._shared.__exit__(*error)
+
+    @property
+    def uses_terminal(self) -> bool:
+        return self._path is None and sys.stdout.isatty()
+
+    @contextmanager
+    def export(self, source: Source) -> Iterator[Export]:
+        if self._shared:
+            yield self._shared
+        else:
+            with Export(self._own_paths[source], self.format, live=self._live) as export:
+                yield export
+
+
+def paths_in(folder: Path, sources: list[Source], extension: str) -> dict[Source, Path]:
+    """`a.mp4` gives `a.srt`; beside `a.mkv` it gives `a.mp4.srt`; a namesake gets a number."""
+    stems = Counter(str(source.relative.with_suffix("")).casefold() for source in sources)
+    used: Counter[str] = Counter()
+    paths = {}
+    for source in sources:
+        stem = str(source.relative.with_suffix(""))
+        name = stem if stems[stem.casefold()] == 1 else str(source.relative)
+        used[name.casefold()] += 1
+        number = f"-{used[name.casefold()]}" if used[name.casefold()] > 1 else ""
+        paths[source] = folder / f"{name}{number}{extension}"
+    return paths
+
+
+def protect(sources: list[Source], outputs: Iterable[Path | None]) -> None:
+    """Refuse to write over an input."""
+
+    def identity(path: str | Path) -> tuple[int, int]:
+        return os.stat(path).st_dev, os.stat(path).st_ino
+
+    inputs = {identity(source.location) for source in sources if os.path.isfile(source.location)}
+    for path in outputs:
+        if path and os.path.isfile(path) and identity(path) in inputs:
+            raise OptionError(f"{path} is an input, so it cannot be an output too")
+
+
+def write_events(
+    events: Iterable[Event], source_name: str, format: Format | None, path: str | None
+) -> None:
+    """Write one live stream's events as they come."""
+    source = Source(source_name, source_name, Path(source_name))
+    with Outputs([source], path, format, live=True) as outputs, outputs.export(source) as export:
+        for event in events:
+            export.write(source_name, event)

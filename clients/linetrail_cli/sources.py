@@ -1,0 +1,60 @@
+"""Expands the command line's files and folders into a list of inputs."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from linetrail.errors import InputError
+
+PICTURES = r"\.(jpe?g|jfif|png|webp|tiff?|bmp|gif|avif|hei[cf]|jp2|p[bgp]m)"
+VIDEOS = (
+    r"\.(mp4|m4v|mov|3gp|mkv|webm|ts|m2?ts|mpe?g|vob|flv|avi|wmv|asf|mxf|ogv|nut|rm|rmvb|dv|dav"
+    r"|wtv|ivf|y4m|h?26[45]|hevc|m2v|mjpe?g|gif)"
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    location: str  # as the engine takes it
+    name: str  # safe to show: a camera's has no password
+    relative: Path  # its place in a folder of outputs
+    is_camera: bool = False
+
+
+def expand(arguments: list[str], extensions: str, skip: Path | None) -> list[Source]:
+    """Folders are searched to any depth, leaving out hidden files, strays, and `skip`."""
+    sources = []
+    for argument in arguments:
+        if Path(argument).is_dir():
+            found = _search(Path(argument), extensions, skip)
+            if not found:
+                kind = "pictures" if extensions == PICTURES else "videos"
+                raise InputError(f"{argument}: there are no {kind} in this folder")
+            sources += found
+        else:
+            sources.append(_single(argument))
+    return sources
+
+
+def _single(argument: str) -> Source:
+    if not Path(argument).is_file():
+        from linetrail.camera import Camera, is_camera
+
+        if is_camera(argument):
+            return Source(argument, str(Camera(argument)), Path("camera"), is_camera=True)
+    return Source(argument, argument, Path("stdin" if argument == "-" else Path(argument).name))
+
+
+def _search(folder: Path, extensions: str, skip: Path | None) -> list[Source]:
+    # An earlier run's outputs may lie inside the folder, and must not become inputs.
+    skipped = skip.resolve() if skip and folder.resolve() in skip.resolve().parents else None
+    return [
+        Source(str(path), str(path), path.relative_to(folder))
+        for path in sorted(folder.rglob("*"))
+        if re.fullmatch(extensions, path.suffix.lower())
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not (skipped and path.resolve().is_relative_to(skipped))
+    ]

@@ -1,0 +1,126 @@
+"""`linetrail track`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from linetrail.errors import InputError, OptionError
+from linetrail.events import Kind
+from linetrail.options import Guides, Method, Options, Selection
+from linetrail_cli import arguments as shared
+from linetrail_cli.arguments import ENGINE, OUTPUT, SELECTING, option, seconds
+from linetrail_cli.backend import open_backend
+from linetrail_cli.output import Outputs, complain, paths_in, protect
+from linetrail_cli.run import run_video
+from linetrail_cli.sources import VIDEOS, Source, expand
+
+ANNOTATED_EXTENSIONS = (".mp4", ".mov", ".mkv")
+
+
+def track(
+    videos: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Files, folders, - for standard input, a camera's URL or a capture device.",
+        ),
+    ],
+    output: shared.OutputOption = None,
+    format: shared.FormatOption = None,
+    read: shared.ReadOption = False,
+    annotate: Annotated[
+        Path | None, option(OUTPUT, "Save the video with its tracks drawn on it.", "OUT.mp4")
+    ] = None,
+    region: shared.RegionOption = None,
+    mask: shared.MaskOption = None,
+    start: Annotated[str, option(SELECTING, "Begin here: seconds or H:MM:SS.", "TIME")] = "0",
+    end: Annotated[str | None, option(SELECTING, "Stop here.", "TIME")] = None,
+    min_confidence: shared.MinConfidenceOption = 0.0,
+    min_height: shared.MinHeightOption = 0.0,
+    min_duration: Annotated[float, option(SELECTING, "Drop briefer tracks.", "SECONDS")] = 0.0,
+    kind: Annotated[
+        list[Kind] | None,
+        option(SELECTING, "Keep only fixed, scrolling, scene or unknown. Repeatable.", "NAME"),
+    ] = None,
+    keep: shared.KeepOption = None,
+    drop: shared.DropOption = None,
+    tap: shared.TapOption = None,
+    swipe: shared.SwipeOption = None,
+    at: Annotated[str | None, option(SELECTING, "When --tap or --swipe happens.", "TIME")] = None,
+    server: shared.ServerOption = None,
+    live: Annotated[
+        bool, option(ENGINE, "Keep up by dropping frames, as with a camera.", None, "--live")
+    ] = False,
+    method: shared.MethodOption = Method.AUTO,
+    every_frame: Annotated[
+        bool, option(ENGINE, "Detect on all of every frame: much slower.", None, "--every-frame")
+    ] = False,
+    guides: Annotated[
+        Guides,
+        option(
+            ENGINE, "Earlier results that shrink the graph: all (default), channel, none.", "NAME"
+        ),
+    ] = Guides.ALL,
+    threads: shared.ThreadsOption = None,
+    models: shared.ModelsOption = None,
+    reader_model: shared.ReaderModelOption = None,
+) -> None:
+    """Follow the lines of text in video. For subtitles: linetrail track film.mp4 -o film.srt"""
+    if at and not (tap or swipe):
+        raise OptionError("--at needs --tap or --swipe")
+    selection = Selection(
+        regions=shared.regions(region),
+        masks=shared.regions(mask),
+        start=seconds(start),
+        end=seconds(end) if end else None,
+        min_confidence=min_confidence,
+        min_height=min_height,
+        min_duration=min_duration,
+        kinds=tuple(kind or ()),
+        keep=tuple(keep or ()),
+        drop=tuple(drop or ()),
+    )
+    sources = expand(videos, VIDEOS, skip=annotate)
+    has_camera = any(source.is_camera for source in sources)
+    if has_camera and len(sources) > 1:
+        raise OptionError("a camera never ends, so it must be the only source")
+    outputs = Outputs(sources, output, format, live or has_camera)
+    options = Options(
+        method=method,
+        guides=guides,
+        every_frame=every_frame,
+        live=live or has_camera,
+        read=read or bool(reader_model),
+        selection=selection,
+        gesture=shared.gesture(tap, swipe, seconds(at or start)),
+    )
+    options = outputs.format.needs(options)
+    annotated = _annotated_paths(sources, annotate, options) if annotate else {}
+
+    failed = False
+    with open_backend(server, models, threads, reader_model) as backend, outputs:
+        for source in sources:
+            try:
+                run_video(backend, source, options, outputs, annotated.get(source))
+            except InputError as error:
+                complain(f"{source.name}: {error}")
+                failed = True
+    raise typer.Exit(int(failed))
+
+
+def _annotated_paths(sources: list[Source], path: Path, options: Options) -> dict[Source, Path]:
+    if options.live and not all(Path(source.location).is_file() for source in sources):
+        raise OptionError("--annotate needs a recording, not a live source")
+    if len(sources) == 1 and path.suffix.lower() in ANNOTATED_EXTENSIONS:
+        paths = {sources[0]: path}
+    elif path.is_dir() or not path.suffix:
+        paths = paths_in(path, sources, ".mp4")
+    elif len(sources) > 1:
+        raise OptionError("with several videos, --annotate takes a folder")
+    else:
+        raise OptionError(f"--annotate takes a name that ends in {', '.join(ANNOTATED_EXTENSIONS)}")
+    protect(sources, paths.values())
+    return paths

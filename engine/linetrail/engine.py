@@ -1,0 +1,135 @@
+"""The two ways through the engine: a picture to its lines, and a video to its events."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from linetrail.camera import Camera, is_camera
+from linetrail.detection import DetectedLine, Detector, outline
+from linetrail.events import Detection, Event, Gap, Line
+from linetrail.gestures import find_line
+from linetrail.models import Models
+from linetrail.options import Options
+from linetrail.reading import Recogniser, StreamReader, read_line
+from linetrail.ribbon import Array
+from linetrail.selection import Selector, search_window
+from linetrail.stream import Stream
+from linetrail.video import Frame, open_video
+from linetrail.video.live import NewestFirst, camera_frames, paced
+from linetrail.video.read_ahead import read_ahead
+
+if TYPE_CHECKING:
+    from linetrail.video.source import Readable
+
+    Source = str | os.PathLike[str] | Readable
+
+
+class Engine:
+    """The models, loaded once. Any number of threads and streams can share an engine.
+
+    `models` is a folder to use in place of the shipped weights. `reader_model` is an .onnx file,
+    a folder or a Hugging Face repository, and defaults to LINETRAIL_READER_MODEL.
+    """
+
+    def __init__(
+        self,
+        models: str | os.PathLike[str] | None = None,
+        threads: int = 1,
+        reader_model: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self.models = Models.load(Path(models) if models else None, threads)
+        self._threads = threads
+        self._reader_model = str(reader_model or os.environ.get("LINETRAIL_READER_MODEL", ""))
+        self._recogniser: Recogniser | None = None
+        self._loading = threading.Lock()
+
+    def reader(self) -> Recogniser:
+        """The text recogniser, which is fetched and loaded when it is first needed."""
+        with self._loading:
+            self._recogniser = self._recogniser or Recogniser(self._reader_model, self._threads)
+            return self._recogniser
+
+    def detector(self, options: Options) -> Detector:
+        return Detector(self.models, options.method, options.guides)
+
+    def detect(self, image: Array, options: Options) -> Detection:
+        """Find the lines of an upright BGR picture."""
+        recogniser = self.reader() if options.read else None
+        height, width = image.shape[:2]
+        selector = Selector(options)
+        lines = []
+        for found in self._find(image, options):
+            ribbon = found.ribbon.from_left_or_top()
+            line = Line(outline(ribbon, width, height), round(float(found.confidence), 3))
+            if not line.polygon or not selector.keeps_line(line, width, height):
+                continue
+            if recogniser or options.crops:
+                line = read_line(line, ribbon, image, recogniser, options.crops)
+            if selector.keeps_text(line.text):
+                lines.append(replace(line, matches=selector.matches(line.text)))
+        return Detection(width, height, _in_reading_order(lines))
+
+    def stream(self, options: Options) -> Stream:
+        """A new stream, with track ids of its own, to feed frames to."""
+        recogniser = self.reader() if options.read else None
+        reader = StreamReader(recogniser, options.crops) if recogniser or options.crops else None
+        return Stream(self.models, reader, options)
+
+    def track(
+        self, source: Source, options: Options, stop: threading.Event | None = None
+    ) -> Generator[Event, None, None]:
+        """Track the text in a path, `-`, a binary stream or a camera.
+
+        After a failure or `stop`, the open tracks and an incomplete summary still come.
+        """
+        if isinstance(source, str) and is_camera(source):
+            stream = self.stream(replace(options, live=True))
+            yield from stream.run(NewestFirst(camera_frames(Camera(source))), stop=stop)
+            return
+        stream = self.stream(options)
+        is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
+        with ExitStack() as stack:
+            video = stack.enter_context(open_video(sys.stdin.buffer if source == "-" else source))
+            frames: Iterable[Frame | Gap] = video
+            if options.live:
+                frames = live = NewestFirst(paced(video) if is_file else video)
+                stack.callback(live.join)
+                stack.callback(live.stop)
+            elif is_file:
+                frames = stack.enter_context(closing(read_ahead(video)))
+            yield from stream.run(frames, lambda: video.damaged_packets, stop)
+
+    def _find(self, image: Array, options: Options) -> list[DetectedLine]:
+        detector = self.detector(options)
+        if options.gesture:
+            line = find_line(detector, image, options.gesture)
+            return [line] if line else []
+        left, top, right, bottom = search_window(options.selection, image.shape[1], image.shape[0])
+        if left >= right or top >= bottom:
+            return []
+        back = np.array([[1, 0, left], [0, 1, top], [0, 0, 1]], float)
+        return [line.moved(back) for line in detector.detect(image[top:bottom, left:right]).lines]
+
+
+def _in_reading_order(lines: list[Line]) -> tuple[Line, ...]:
+    """From top to bottom, and from left to right where lines stand side by side."""
+
+    def rows() -> Iterator[list[Line]]:
+        row: list[Line] = []
+        for line in sorted(lines, key=lambda line: line.box[1]):
+            if row and line.box[1] > row[0].box[1] + min(row[0].thickness, line.thickness) / 2:
+                yield row
+                row = []
+            row.append(line)
+        yield row
+
+    return tuple(line for row in rows() for line in sorted(row, key=lambda line: line.box[0]))

@@ -1,0 +1,52 @@
+"""The output formats, and what each needs from a run."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+
+from linetrail.options import Options
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSONL = "jsonl"
+    CSV = "csv"
+    SRT = "srt"
+    VTT = "vtt"
+    MOT = "mot"
+    CROPS = "crops"
+
+    @classmethod
+    def of(cls, path: Path) -> Format | None:
+        """The format that a file's extension stands for."""
+        return _BY_EXTENSION.get(path.suffix.lower())
+
+    @property
+    def extension(self) -> str:
+        return {Format.TABLE: ".txt", Format.MOT: ".txt", Format.CROPS: ""}.get(self, f".{self}")
+
+    @property
+    def holds_several_sources(self) -> bool:
+        return self in (Format.TABLE, Format.JSONL, Format.CSV)
+
+    @property
+    def holds_pictures(self) -> bool:
+        return self.holds_several_sources or self is Format.CROPS
+
+    def needs(self, options: Options) -> Options:
+        """The options, with whatever this format cannot do without turned on."""
+        read = options.read or self in (Format.SRT, Format.VTT)
+        return replace(options, read=read, crops=options.crops or self is Format.CROPS)
+
+
+_BY_EXTENSION = {
+    ".txt": Format.TABLE,
+    ".jsonl": Format.JSONL,
+    ".ndjson": Format.JSONL,
+    ".csv": Format.CSV,
+    ".srt": Format.SRT,
+    ".vtt": Format.VTT,
+    ".mot": Format.MOT,
+}

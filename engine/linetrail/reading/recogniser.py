@@ -1,0 +1,86 @@
+"""A level strip in, its text out: a PaddleOCR recognition network with CTC decoding."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from linetrail.errors import ModelError
+from linetrail.reading.model_files import find_model
+from linetrail.ribbon import Array
+
+STRIP_HEIGHT = 48  # pixels
+WIDTH_STEP = 16  # the network answers once for every 8 columns
+MAX_WIDTH = 4000  # longer strips are squeezed, which bounds the time and memory of one reading
+# The network skips scripts that it does not know, yet is sure of the odd letter that it does.
+# Even widely spaced text has this many characters for each strip height of its length.
+MIN_DENSITY = 0.5
+LEGIBLE = 0.7  # below this confidence, a line counts as unread
+SURE = 0.97  # from this confidence on, another opinion is not worth its time
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str = ""
+    confidence: float = 0.0
+
+    @property
+    def is_legible(self) -> bool:
+        return self.confidence >= LEGIBLE
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= SURE
+
+
+class Recogniser:
+    """Thread-safe. `model` is as for `find_model`."""
+
+    def __init__(self, model: str | None = None, threads: int = 1) -> None:
+        files = find_model(model)
+        settings = onnxruntime.SessionOptions()
+        settings.intra_op_num_threads = threads
+        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        settings.enable_mem_pattern = False  # it would keep a plan for every width ever seen
+        settings.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                files.network, settings, providers=["CPUExecutionProvider"]
+            )
+            self._input = self._session.get_inputs()[0].name
+            classes = self._probabilities(np.zeros((STRIP_HEIGHT, 64, 3), np.uint8)).shape[1]
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise ModelError(f"{files.network} is not a text recognition model") from error
+        listed = self._session.get_modelmeta().custom_metadata_map.get("character", "")
+        characters = files.characters or listed.removesuffix("\n").split("\n")
+        self._symbols = ["", *characters, " "]
+        if len(self._symbols) != classes:
+            raise ModelError(
+                f"{files.network} needs a list of its {classes - 2} characters, in "
+                f"{files.network.stem}.yml beside it or in its `character` metadata"
+            )
+
+    def read(self, strip: Array) -> Reading:
+        """Read a (STRIP_HEIGHT, any width, 3) BGR strip from left to right."""
+        probabilities = self._probabilities(strip)
+        best = probabilities.argmax(axis=1)
+        runs = np.flatnonzero(np.diff(best, prepend=-1))
+        peaks = np.maximum.reduceat(probabilities[np.arange(len(best)), best], runs)
+        symbols = [self._symbols[index] for index in best[runs]]
+        inked = peaks[[bool(symbol.strip()) for symbol in symbols]]
+        if not len(inked):
+            return Reading()
+        density = len(inked) / max(strip.shape[1] / STRIP_HEIGHT - 1, 1)
+        confidence = float(inked.mean()) * min(density / MIN_DENSITY, 1)
+        return Reading(" ".join("".join(symbols).split()), round(confidence, 3))
+
+    def _probabilities(self, strip: Array) -> Array:
+        """(steps, classes)"""
+        width = min(math.ceil(strip.shape[1] / WIDTH_STEP) * WIDTH_STEP, MAX_WIDTH)
+        pixels = cv2.resize(strip, (width, STRIP_HEIGHT)).transpose(2, 0, 1)[None]
+        batch = pixels.astype(np.float32, order="C") / 127.5 - 1
+        return np.asarray(self._session.run(None, {self._input: batch})[0][0])

@@ -1,0 +1,58 @@
+"""One look at a line: its straightened pixels, and which way round they read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from linetrail.events import Crop
+from linetrail.reading.recogniser import STRIP_HEIGHT, Reading, Recogniser
+from linetrail.ribbon import Array, Ribbon
+
+MARGIN_ALONG = 0.3  # thicknesses; an outline can stop short of a full stop or a thin "I"
+MARGIN_ACROSS = 0.1
+MAX_CROP_HEIGHT = 192
+CROP_QUALITY = 95
+LEVEL_BIAS = 0.1  # of confidence: level text is seldom upside down, though "906" reads both ways
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    strip: Array  # BGR; at least STRIP_HEIGHT high, and more where the line is
+    is_level: bool
+
+    @classmethod
+    def of(cls, ribbon: Ribbon, image: Array) -> View:
+        padded = ribbon.padded(MARGIN_ALONG, MARGIN_ACROSS)
+        height = int(np.clip(padded.thickness, STRIP_HEIGHT, MAX_CROP_HEIGHT))
+        dx, dy = ribbon.centre[-1] - ribbon.centre[0]
+        return cls(padded.straighten(image, height), bool(dx > abs(dy)))
+
+    def read(self, recogniser: Recogniser, turned: bool) -> Reading:
+        strip = self._facing(turned)
+        width = max(round(strip.shape[1] * STRIP_HEIGHT / strip.shape[0]), 1)
+        return recogniser.read(
+            cv2.resize(strip, (width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
+        )
+
+    def read_either_way(self, recogniser: Recogniser) -> tuple[Reading, bool]:
+        """The better reading, and whether the strip had to be turned by half a circle for it.
+
+        Columns of upright characters need no third way: the network reads them lying down.
+        """
+        forward = self.read(recogniser, turned=False)
+        bias = LEVEL_BIAS * self.is_level
+        if forward.is_sure or forward.confidence + bias >= 1:
+            return forward, False
+        backward = self.read(recogniser, turned=True)
+        turned = backward.is_legible and backward.confidence > forward.confidence + bias
+        return (backward, True) if turned else (forward, False)
+
+    def crop(self, turned: bool) -> Crop:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, CROP_QUALITY]
+        return Crop(cv2.imencode(".jpg", self._facing(turned), quality)[1].tobytes())
+
+    def _facing(self, turned: bool) -> Array:
+        return cv2.rotate(self.strip, cv2.ROTATE_180) if turned else self.strip

@@ -1,0 +1,146 @@
+"""Applies a `Selection` to results, and names the patterns that a text contains."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from linetrail.events import (
+    Event,
+    FrameResult,
+    Line,
+    Point,
+    TextReading,
+    Track,
+    TrackedLine,
+    TrackStart,
+)
+from linetrail.options import Options, Region, Selection
+from linetrail.patterns import compile_pattern
+
+WINDOW_MARGIN = 0.05  # of the picture's longer side, so that a line on a region's edge is whole
+
+
+def search_window(selection: Selection, width: int, height: int) -> tuple[int, int, int, int]:
+    """The left, top, right and bottom of the part of a picture that holds all of the regions."""
+    boxes = [region.in_pixels(width, height) for region in selection.regions]
+    lefts, tops, rights, bottoms = zip(*boxes or [(0, 0, width, height)], strict=True)
+    margin = WINDOW_MARGIN * max(width, height)
+    return (
+        round(max(min(lefts) - margin, 0)),
+        round(max(min(tops) - margin, 0)),
+        round(min(max(rights) + margin, width)),
+        round(min(max(bottoms) + margin, height)),
+    )
+
+
+def _is_searched(point: Point, selection: Selection, width: int, height: int) -> bool:
+    """Whether a point is in a region, if there are any, and in no mask."""
+
+    def holds(region: Region) -> bool:
+        left, top, right, bottom = region.in_pixels(width, height)
+        return left <= point[0] <= right and top <= point[1] <= bottom
+
+    in_region = not selection.regions or any(map(holds, selection.regions))
+    return in_region and not any(map(holds, selection.masks))
+
+
+class Selector:
+    """Judges single results."""
+
+    def __init__(self, options: Options) -> None:
+        self.selection = options.selection
+        self._keep = [compile_pattern(pattern) for pattern in self.selection.keep]
+        self._drop = [compile_pattern(pattern) for pattern in self.selection.drop]
+        self._named = {name: compile_pattern(text) for name, text in options.patterns.items()}
+
+    def keeps_place(self, line: Line | TrackedLine, width: int, height: int) -> bool:
+        if not self.selection.regions and not self.selection.masks:
+            return True
+        left, top, right, bottom = line.box
+        return _is_searched(((left + right) / 2, (top + bottom) / 2), self.selection, width, height)
+
+    def keeps_line(self, line: Line, width: int, height: int) -> bool:
+        return self.keeps_place(line, width, height) and self._is_clear_enough(line)
+
+    def keeps_text(self, text: str | None) -> bool:
+        if text is None:
+            return not self._keep
+        wanted = not self._keep or any(contains(text) for contains in self._keep)
+        return wanted and not any(contains(text) for contains in self._drop)
+
+    def keeps_track(self, track: Track) -> bool:
+        return (
+            self._is_clear_enough(track)
+            and round(track.end - track.start, 6) >= self.selection.min_duration
+            and (not self.selection.kinds or track.kind in self.selection.kinds)
+            and self.keeps_text(track.text)
+        )
+
+    def matches(self, text: str | None) -> tuple[str, ...]:
+        return tuple(sorted(name for name, has in self._named.items() if text and has(text)))
+
+    def _is_clear_enough(self, line: Line | Track) -> bool:
+        min_height = self.selection.min_height
+        tall_enough = not min_height or line.thickness >= min_height
+        return tall_enough and line.confidence >= self.selection.min_confidence
+
+
+class EventFilter:
+    """Applies a selection to one stream's events.
+
+    A start is held until its track has a line in a searched place. A reading is held until its
+    track has lasted long enough or, when only some kinds are wanted, until it ends.
+    """
+
+    def __init__(self, options: Options) -> None:
+        self._selector = Selector(options)
+        self._unannounced: dict[int, TrackStart] = {}
+        self._starts: dict[int, float] = {}
+        self._held: dict[int, TextReading] = {}
+
+    def apply(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            match event:
+                case TrackStart():
+                    self._unannounced[event.track_id] = event
+                case FrameResult():
+                    yield from self._frame(event)
+                case TextReading():
+                    yield from self._reading(event)
+                case Track():
+                    yield from self._track(event)
+                case _:
+                    yield event
+
+    def _frame(self, frame: FrameResult) -> Iterator[Event]:
+        keeps = self._selector.keeps_place
+        lines = tuple(line for line in frame.lines if keeps(line, frame.width, frame.height))
+        for line in lines:
+            if start := self._unannounced.pop(line.track_id, None):
+                self._starts[start.track_id] = start.start
+                yield start
+        yield replace(frame, lines=lines)
+        yield from self._release(frame.time)
+
+    def _reading(self, reading: TextReading) -> Iterator[Event]:
+        self._held.pop(reading.track_id, None)
+        if self._selector.keeps_text(reading.text):
+            matches = self._selector.matches(reading.text)
+            self._held[reading.track_id] = replace(reading, matches=matches)
+            yield from self._release(reading.time)
+
+    def _release(self, time: float) -> Iterator[Event]:
+        selection = self._selector.selection
+        for track_id in [] if selection.kinds else list(self._held):
+            if track_id in self._starts and time - self._starts[track_id] >= selection.min_duration:
+                yield self._held.pop(track_id)
+
+    def _track(self, track: Track) -> Iterator[Event]:
+        self._unannounced.pop(track.track_id, None)
+        held = self._held.pop(track.track_id, None)
+        was_shown = self._starts.pop(track.track_id, None) is not None
+        if was_shown and self._selector.keeps_track(track):
+            if held:
+                yield held
+            yield replace(track, matches=self._selector.matches(track.text))

@@ -1,0 +1,104 @@
+"""One video's way from frames to final events: tracking, reading, selection and the summary."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from linetrail.detection import Detector
+from linetrail.events import Event, FrameResult, Gap, GapReason, GraphCounts, Summary, TextReading
+from linetrail.gestures import Pointer, find_line
+from linetrail.models import Models
+from linetrail.options import Gesture, Options
+from linetrail.reading import StreamReader
+from linetrail.selection import EventFilter
+from linetrail.tracking import Tracker
+from linetrail.video import Frame
+
+
+class Stream:
+    """Get one from `Engine.stream`. Either `run` it, or call `update` and then `finish`."""
+
+    def __init__(self, models: Models, reader: StreamReader | None, options: Options) -> None:
+        self._tracker = Tracker(options, models, reader)
+        self._detector = Detector(models, options.method, options.guides)
+        self._reader = reader
+        self._selection = options.selection
+        self._pointer = Pointer(options.gesture)
+        self._filter = EventFilter(options)
+        self._frames = 0
+        self._dropped_frames = 0
+        self._clock_offset: float | None = None  # from a live video's time to Unix time
+
+    @property
+    def graph(self) -> GraphCounts:
+        return self._tracker.graph
+
+    @property
+    def seconds(self) -> Mapping[str, float]:
+        """The CPU time of each stage so far."""
+        return {
+            **self._tracker.seconds,
+            **({"reading": self._reader.seconds} if self._reader else {}),
+        }
+
+    def point(self, gesture: Gesture) -> None:
+        """From now on, report only the line that this points at. Any thread may call this."""
+        self._pointer.point(gesture)
+
+    def run(
+        self,
+        frames: Iterable[Frame | Gap],
+        damaged_packets: Callable[[], int] = lambda: 0,
+        stop: threading.Event | None = None,
+    ) -> Generator[Event, None, None]:
+        """All events. If `frames` raises, its error follows the open tracks and the summary."""
+        source = iter(frames)
+        while not (stop and stop.is_set()):
+            try:
+                item = next(source, None)
+            except BaseException:
+                yield from self.finish(False, damaged_packets())
+                raise
+            if item is None or self._is_past_the_end(item):
+                break
+            yield from self.update(item)
+        yield from self.finish(not (stop and stop.is_set()), damaged_packets())
+
+    def update(self, item: Frame | Gap) -> list[Event]:
+        if isinstance(item, Gap):
+            self._dropped_frames += item.frames if item.reason is GapReason.DROPPED else 0
+            return self._final([*self._tracker.interrupt(), item])
+        if round(item.time + item.duration, 5) <= self._selection.start or self._is_past_the_end(
+            item
+        ):
+            return []
+        self._frames += 1
+        if item.wall_time is not None:
+            self._clock_offset = item.wall_time - item.time
+        gesture = self._pointer.due(item)
+        if gesture and (line := find_line(self._detector, item.bgr(), gesture)):
+            self._tracker.follow(line.ribbon)
+        return self._final(self._tracker.update(item))
+
+    def finish(self, complete: bool = True, damaged_packets: int = 0) -> list[Event]:
+        """The frames still held, the open tracks, and the summary."""
+        events = self._final(self._tracker.finish())
+        counts = self._frames, self._dropped_frames, damaged_packets
+        return [*events, Summary(complete, *counts, self.graph, self.seconds)]
+
+    def _is_past_the_end(self, item: Frame | Gap) -> bool:
+        time = item.start if isinstance(item, Gap) else item.time
+        return self._selection.end is not None and time >= self._selection.end
+
+    def _final(self, events: Iterable[Event]) -> list[Event]:
+        return list(self._with_wall_times(self._filter.apply(events)))
+
+    def _with_wall_times(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if self._clock_offset is None or isinstance(event, FrameResult | Summary):
+                yield event
+            else:
+                time = event.time if isinstance(event, TextReading) else event.start
+                yield replace(event, wall_time=time + self._clock_offset)
