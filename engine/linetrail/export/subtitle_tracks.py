@@ -7,7 +7,6 @@ where most different wording comes and goes is theirs, wherever it is.
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
@@ -18,6 +17,8 @@ from linetrail.events import Kind, Track
 MAX_TILT = math.radians(5)
 LONGEST_SUBTITLE = 20.0  # seconds
 WATERMARK_SHARE = 0.6  # of the video; no subtitle stays so long while others come and go
+EXCERPT = 10.0  # seconds: in a video this short, a subtitle too can stay throughout
+RECENT_TEXTS = 50  # a watermark that comes back is compared with this many
 BLINK = 0.25  # seconds: the same words in the same place after a shorter break are one line
 SIZE_RATIO = 1.45  # between the outlines of one font, with and without ascenders and descenders
 ROW_PITCH = 2.0  # thicknesses between the middles of a subtitle's rows, at the most
@@ -60,7 +61,7 @@ class Caption:
 def find_subtitles(tracks: list[Track], width: int, duration: float) -> list[Caption]:
     """The rows of the subtitles, in order of appearance."""
     captions = sorted(filter(None, map(_as_caption, tracks)), key=lambda caption: caption.start)
-    captions = _without_watermarks(_join_rows(_join_blinks(captions)), duration)
+    captions = _without_watermarks(_join_rows(_join_blinks(captions)), width, duration)
     model = _typical_subtitle(captions, width)
     if model is None:
         return []
@@ -116,32 +117,42 @@ def _join_rows(captions: list[Caption]) -> list[Caption]:
     return sorted(rows, key=lambda row: row.start)
 
 
-def _without_watermarks(captions: list[Caption], duration: float) -> list[Caption]:
-    """A faint watermark is lost and found again, and read a little differently each time."""
-    places: dict[tuple[int, int], list[list[Caption]]] = defaultdict(list)
-    for caption in captions:
-        groups = places[round(caption.x / 200), round(caption.y / 100)]
-        group = next((group for group in groups[-20:] if _look_alike(group[0], caption)), None)
-        if group is None:
-            groups.append([caption])
-        else:
-            group.append(caption)
-    shown = {
-        caption: sum(member.duration for member in group)
-        for groups in places.values()
-        for group in groups
-        for caption in group
-    }
+def _without_watermarks(captions: list[Caption], width: int, duration: float) -> list[Caption]:
+    shown = _seconds_shown(captions)
     brief = [caption for caption in captions if caption.duration <= LONGEST_SUBTITLE]
     passing = [caption for caption in brief if shown[caption] <= WATERMARK_SHARE * duration]
-    # In an excerpt of a few seconds, a subtitle too can stay throughout.
-    is_excerpt = duration <= LONGEST_SUBTITLE / 2
-    return brief if is_excerpt else passing
+    if duration > EXCERPT:
+        return passing
+    speech = [caption for caption in passing if _is_centred(caption, width) and _wording(caption)]
+
+    def ignores_the_speech(caption: Caption) -> bool:
+        during = [
+            s for s in speech if min(s.end, caption.end) - max(s.start, caption.start) > BLINK
+        ]
+        span = replace(caption, start=during[0].start, end=during[-1].end) if during else caption
+        return not caption.is_in_step_with(span) or (bool(during) and shown[caption] >= duration)
+
+    return [caption for caption in brief if caption in passing or not ignores_the_speech(caption)]
+
+
+def _seconds_shown(captions: list[Caption]) -> dict[Caption, float]:
+    """A faint watermark is lost and found again, and read a little differently each time."""
+    groups: list[list[Caption]] = []  # the one seen last comes last
+    for caption in captions:
+        recent = reversed(range(len(groups))[-RECENT_TEXTS:])
+        i = next((i for i in recent if _look_alike(groups[i][0], caption)), None)
+        groups.append([] if i is None else groups.pop(i))
+        groups[-1].append(caption)
+    shown: dict[Caption, float] = {}
+    for group in groups:
+        shown |= dict.fromkeys(group, sum(member.duration for member in group))
+    return shown
 
 
 def _look_alike(a: Caption, b: Caption) -> bool:
-    in_place = a.is_in_row_of(b) and abs(a.x - b.x) < a.thickness
-    return in_place and SequenceMatcher(None, a.text, b.text).ratio() > 0.85
+    if not a.is_in_row_of(b) or abs(a.left - b.left) + abs(a.right - b.right) > 2 * a.thickness:
+        return False
+    return SequenceMatcher(None, a.text, b.text).ratio() > 0.85
 
 
 def _typical_subtitle(captions: list[Caption], width: int) -> Caption | None:

@@ -28,6 +28,7 @@ OPEN_OPTIONS = {
     "codec_whitelist": "none",  # probing must not decode, as it would ignore the pixel limit
     "analyzeduration": "100000",  # microseconds; the default holds a live stream back for 5 s
     "fpsprobesize": "0",
+    "formatprobesize": "32768",
 }
 CHUNK_BYTES = 1 << 20
 MP4_PREAMBLE = {b"ftyp", b"free", b"skip", b"wide", b"uuid", b"pnot", b"pdin", b"meta"}
