@@ -1,0 +1,198 @@
+"""Network cameras and capture devices: their packets, and reconnecting when they go away.
+
+An address may hold a password, and FFmpeg's exceptions repeat it. Neither leaves this module.
+"""
+
+from __future__ import annotations
+
+import random
+import re
+import ssl
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import av
+from av.container import InputContainer
+
+from linetrail.errors import InputError, OptionError
+
+T = TypeVar("T")
+
+NETWORK_SCHEMES = ("rtsp", "rtsps", "http", "https")
+DEVICE_FORMATS = ("v4l2", "avfoundation", "dshow")  # Linux, macOS, Windows
+HTTP_FORMATS = "mpjpeg,mjpeg,mpegts,flv,live_flv,mov,matroska,asf,h264,hevc"  # no playlists
+UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "h264", "hevc"}  # FFmpeg invents 25 fps for these
+
+FIRST_RETRY_SECONDS = 0.5
+LONGEST_RETRY_SECONDS = 10.0  # also how long a connection must last to reset the back-off
+RESTART_SECONDS = 1.0  # timestamps that go back further than reordering does have restarted
+
+
+def is_camera(source: str) -> bool:
+    """Whether a source is a URL or a capture device, and not a file."""
+    devices = "|".join(DEVICE_FORMATS)
+    return bool(re.match(rf"(?i)[a-z][a-z0-9+]+://|/dev/video\d+$|/dev/v4l/|({devices}):", source))
+
+
+@dataclass(frozen=True)
+class Outage:
+    """A connection ended, or could not be made."""
+
+    problem: str
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Where a live feed comes from. Its `str` is safe to show."""
+
+    url: str = field(repr=False)
+    timeout: float = 5.0  # seconds without video after which the camera counts as lost
+    ca_file: str | None = None  # trusted for rtsps and https, in place of the system's
+    verify: bool = True
+
+    def __post_init__(self) -> None:
+        if not is_camera(self.url) or self._scheme not in (*NETWORK_SCHEMES, ""):
+            raise OptionError("a camera is an rtsp, rtsps, http or https URL, or a capture device")
+        try:
+            parts = urlsplit(self.url)
+            valid = not self._scheme or (parts.hostname and parts.port != 0)
+        except ValueError:
+            valid = False
+        if not valid:
+            raise OptionError(
+                "the camera's URL has no valid host and port; "
+                "in a password, write / as %2F, ? as %3F and # as %23"
+            )
+
+    def __str__(self) -> str:
+        if not self._scheme:
+            return self.url
+        parts = urlsplit(self.url)
+        # Paths and queries carry passwords too, and an @ in them puts the host itself in doubt.
+        in_doubt = "@" in parts.path + parts.query + parts.fragment
+        return f"{self._scheme}://{'...' if in_doubt else parts.netloc.rpartition('@')[2]}"
+
+    def follow(
+        self,
+        read: Callable[[Connection], Iterator[T]],
+        patient: bool = False,
+        stop: threading.Event | None = None,
+    ) -> Generator[T | Outage, None, None]:
+        """What `read` makes of one connection after another, with an `Outage` after each.
+
+        Unless `patient`, a first connection that gives nothing raises `InputError`.
+        """
+        stop = stop or threading.Event()
+        delay = FIRST_RETRY_SECONDS
+        while not stop.is_set():
+            working_since = None
+            try:
+                with self._open() as container:
+                    for item in read(Connection(container, self.timeout)):
+                        working_since = working_since or time.monotonic()
+                        patient = True
+                        yield item
+                problem = "the camera ended the stream"
+            except (av.FFmpegError, InputError) as error:
+                problem = _describe(error)
+            if not patient:
+                raise InputError(problem)
+            yield Outage(problem)
+            if working_since and time.monotonic() - working_since > LONGEST_RETRY_SECONDS:
+                delay = FIRST_RETRY_SECONDS
+            stop.wait(delay * random.uniform(0.8, 1))  # or a recorder's cameras all return at once
+            delay = min(delay * 2, LONGEST_RETRY_SECONDS)
+
+    @property
+    def _scheme(self) -> str:
+        match = re.match(r"([A-Za-z0-9+]+)://", self.url)
+        return match[1].lower() if match else ""
+
+    def _open(self) -> InputContainer:
+        options = {"codec_whitelist": "none", "analyzeduration": "100000", "fpsprobesize": "0"}
+        target, layout, read_timeout = self._scheme + self.url[len(self._scheme) :], None, 1.0
+        if self._scheme.startswith("rtsp"):
+            options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
+            options |= {"protocol_whitelist": "tcp,tls", "format_whitelist": "rtsp"}
+            read_timeout = 0.5  # the first expiry only flushes a packet that was held back
+        elif self._scheme:
+            options |= {"protocol_whitelist": "http,https,tcp,tls", "max_redirects": "0"}
+            options |= {"format_whitelist": HTTP_FORMATS, "formatprobesize": "32768"}
+        elif self.url.startswith("/"):
+            layout = "v4l2"
+        else:
+            layout, _, target = self.url.partition(":")
+        if self._scheme in ("rtsps", "https"):
+            options["tls_verify"] = str(int(self.verify))
+            if ca_file := self.ca_file or ssl.get_default_verify_paths().cafile:
+                options["ca_file"] = ca_file
+        try:
+            return av.open(
+                target,
+                "r",
+                format=layout,
+                container_options=options,
+                metadata_errors="replace",
+                timeout=(2 * self.timeout, read_timeout * self.timeout),
+            )
+        except av.FFmpegError as error:
+            raise InputError(f"cannot connect: {_describe(error)}") from None
+        except ValueError:
+            raise InputError(f"this system has no {layout} capture devices") from None
+
+
+class Connection:
+    """One unbroken stretch of a camera's video."""
+
+    def __init__(self, container: InputContainer, timeout: float) -> None:
+        if not container.streams.video:
+            raise InputError("the camera sends no video")
+        self.container = container
+        self.untimed = container.format.name in UNTIMED_FORMATS
+        self.arrived = time.monotonic()  # of the latest packet
+        self._timeout = timeout
+        if not self.untimed and (container.size or 0) > 0:
+            raise InputError(
+                "this is a recording, not a camera; download it, or pipe it to `linetrail track -`"
+            )
+
+    def packets(self, stream: av.VideoStream) -> Iterator[av.Packet[Any]]:
+        """One stream's packets, until it ends, goes quiet or starts again."""
+        latest = None
+        try:
+            for packet in self.container.demux():
+                if packet.stream.index != stream.index or not packet.size:
+                    if time.monotonic() - self.arrived > self._timeout:
+                        raise InputError("the camera sends sound, but its video has stopped")
+                    continue
+                self.arrived = time.monotonic()
+                if packet.pts is not None:
+                    stamp = float(packet.pts * packet.time_base)
+                    if latest is not None and stamp < latest - RESTART_SECONDS:
+                        raise InputError("the camera's clock started again")
+                    latest = stamp
+                yield packet
+        except IndexError:
+            raise InputError("the camera changed its streams") from None
+
+
+def _describe(error: av.FFmpegError | InputError) -> str:
+    match error:
+        case InputError():
+            return str(error)
+        case av.error.ExitError() | av.error.TimeoutError():
+            return "the camera does not answer"
+        case av.error.HTTPUnauthorizedError() | av.error.HTTPForbiddenError():
+            return "the camera refused the user name or password"
+        case av.error.HTTPNotFoundError():
+            return "the camera has no stream at that path"
+        case av.error.InvalidDataError() | av.error.ArgumentError():
+            return "the camera sent no video in a format that linetrail reads"
+        case OSError(errno=5):
+            return "the connection failed; check the host's name and any certificate"
+        case _:
+            return str(error.strerror)
