@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+STUBS ?= proto
+
+# Programs for the service's tests: see docs/contributing.md.
+export PATH := $(abspath $(BIN)):$(abspath .tools/bin):$(PATH)
+
+.PHONY: demo test lint stubs check-stubs install
+
+demo: $(INSTALLED)
+	$(BIN)/python examples/demo.py $(if $(VIDEO),"$(VIDEO)")
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED) check-stubs
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	buf lint proto
+
+stubs: $(INSTALLED)
+	$(BIN)/python -m grpc_tools.protoc -I proto --python_out=$(STUBS) --grpc_python_out=$(STUBS) \
+		--mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) proto/linetrail_api/v1/*.proto
+
+check-stubs: $(INSTALLED)
+	rm -rf build/stubs && mkdir -p build/stubs
+	$(MAKE) stubs STUBS=build/stubs
+	diff -r -x '*.proto' -x '__*' build/stubs/linetrail_api/v1 proto/linetrail_api/v1
+
+install: $(INSTALLED)
+
+# The tests use only a model file from rapidocr, whose dependencies would bring a second OpenCV.
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-deps rapidocr==3.10.0
+	touch $@

@@ -1,0 +1,75 @@
+"""`linetrail serve`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from linetrail_api.channel import DEFAULT_ADDRESS, DEFAULT_HTTP_ADDRESS
+
+
+def _option(metavar: str, description: str, default: str | bool = False) -> Any:
+    return typer.Option(metavar=metavar, help=description, show_default=default)
+
+
+def serve(
+    listen: Annotated[
+        str | None, _option("HOST:PORT", "Where to serve gRPC.", DEFAULT_ADDRESS)
+    ] = None,
+    http: Annotated[
+        str | None,
+        _option(
+            "HOST:PORT", "Where to serve the viewer, metrics and probes.", DEFAULT_HTTP_ADDRESS
+        ),
+    ] = None,
+    camera: Annotated[
+        list[str] | None, _option("NAME=URL", "A camera to track all the time. Repeat for more.")
+    ] = None,
+    config: Annotated[
+        Path | None, _option("FILE", "Settings and cameras, in TOML. SIGHUP reloads the cameras.")
+    ] = None,
+    workers: Annotated[int | None, _option("N", "Worker processes.", "one a core, up to 8")] = None,
+    threads: Annotated[int | None, _option("N", "Threads for each run of a model.", "1")] = None,
+    models: Annotated[Path | None, _option("DIR", "Your own detection models.")] = None,
+    reader_model: Annotated[
+        str | None, _option("MODEL", "The recogniser: an .onnx file, a folder or a repository.")
+    ] = None,
+    token_file: Annotated[
+        Path | None, _option("FILE", "Holds the token that clients must send; or LINETRAIL_TOKEN.")
+    ] = None,
+    tls_cert: Annotated[Path | None, _option("FILE", "Serve both ports with TLS.")] = None,
+    tls_key: Annotated[Path | None, _option("FILE", "The certificate's private key.")] = None,
+    tls_client_ca: Annotated[
+        Path | None, _option("FILE", "Accept only clients with a certificate from this authority.")
+    ] = None,
+    insecure: Annotated[
+        bool, typer.Option("--insecure", help="Let anyone in, even beyond this machine.")
+    ] = False,
+) -> None:
+    """Serve the gRPC API, the cameras and the viewer."""
+    import asyncio
+    import os
+    from functools import partial
+
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines are not JSON
+
+    from linetrail_server import app
+    from linetrail_server.settings import load_settings
+
+    settings = partial(
+        load_settings,
+        config,
+        camera or (),
+        listen=listen,
+        http=http,
+        workers=workers,
+        threads=threads,
+        models=models,
+        reader_model=reader_model,
+        token_file=token_file,
+        tls_cert=tls_cert,
+        tls_key=tls_key,
+        tls_client_ca=tls_client_ca,
+        insecure=insecure or None,
+    )
+    asyncio.run(app.serve(settings))

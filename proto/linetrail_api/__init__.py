@@ -1,0 +1,1 @@
+"""The gRPC interface: its stubs, and what both of its ends need."""

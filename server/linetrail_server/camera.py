@@ -1,0 +1,223 @@
+"""One of the operator's cameras: it keeps a job running, and serves that job's watchers."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import structlog
+
+from linetrail.camera import Outage
+from linetrail.events import FrameResult
+from linetrail_api import convert
+from linetrail_api.v1 import text_tracking_pb2 as pb
+from linetrail_server.feed import Feed
+from linetrail_server.job import Job
+from linetrail_server.logs import log
+from linetrail_server.messages import CameraTask, Command, Preview
+from linetrail_server.metrics import Meter, Metrics
+from linetrail_server.pool import Pool
+from linetrail_server.refusal import Code, Refusal
+from linetrail_server.results import Result, collect
+from linetrail_server.settings import CameraSettings, ServerLimits
+
+LINGER_SECONDS = 5.0  # an on-demand camera outlasts its last watcher, who may be reconnecting
+LONGEST_RETRY_SECONDS = 30.0
+STRAGGLER_SECONDS = 10.0  # results from before an outage can arrive after its report
+STATES = {
+    pb.CAMERA_STATE_IDLE: "idle",
+    pb.CAMERA_STATE_CONNECTING: "connecting",
+    pb.CAMERA_STATE_LIVE: "live",
+    pb.CAMERA_STATE_DOWN: "down",
+}
+
+
+class ServedCamera:
+    def __init__(
+        self,
+        name: str,
+        settings: CameraSettings,
+        limits: ServerLimits,
+        pool: Pool,
+        metrics: Metrics,
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self.watchers = 0
+        self._limits, self._pool = limits, pool
+        self._options = settings.options
+        self._meter = Meter(metrics, name, settings.patterns)
+        self._reconnects = metrics.reconnects.labels(name)
+        self._feed = Feed(limits.replay_bytes)
+        self._job: Job | None = None
+        self._viewers: list[Callable[[Preview], None]] = []
+        self._state, self._problem = pb.CAMERA_STATE_IDLE, ""
+        self._last_frame: float | None = None  # this and the next in Unix seconds
+        self._last_outage = 0.0
+        self._wanted_since = self._heard_at = self._watched_at = time.monotonic()
+        self._watched = asyncio.Event()
+        self._retirement: Refusal | None = None
+        for state, label in STATES.items():
+            metrics.camera_state.labels(name, label).set_function(partial(self._is_in, state))
+        metrics.watchers.labels(name).set_function(lambda: self.watchers)
+        metrics.frame_age.labels(name).set_function(self._frame_age)
+        self._task = asyncio.create_task(self._keep_running(), context=contextvars.Context())
+
+    def describe(self) -> pb.Camera:
+        return pb.Camera(
+            name=self.name,
+            state=self._state,
+            problem=self._problem,
+            on_demand=self.settings.on_demand,
+            watchers=self.watchers,
+            last_frame_wall_time=self._last_frame,
+            options=convert.to_message(self._options, pb.Options),
+        )
+
+    async def retire(self, reason: Refusal) -> None:
+        """End the open tracks, and then the watchers' calls."""
+        self._retirement = reason
+        if self._job:
+            self._job.stop(reason)
+        else:
+            self._task.cancel()
+        await asyncio.wait([self._task])
+        self._feed.end(reason)
+
+    async def watch(
+        self,
+        request: pb.WatchCameraRequest,
+        send: Callable[[pb.WatchCameraResponse], Awaitable[None]],
+    ) -> None:
+        """It ends only by raising."""
+        wanted = convert.wanted_events(request.event_types, always=["gap", "summary"])
+        if self._state == pb.CAMERA_STATE_IDLE:
+            self._pool.check_room()
+        feed, told = self._feed, None
+        structlog.contextvars.bind_contextvars(camera=self.name, stream_id=feed.stream_id)
+        self.watchers += 1
+        self._watched.set()
+        try:
+            events, position = feed.join(request.resume_after)
+            while True:
+                if told != (self._state, self._problem):
+                    told = self._state, self._problem
+                    await send(pb.WatchCameraResponse(camera=self.describe()))
+                for event in events:
+                    if event.WhichOneof("body") in wanted:
+                        await send(pb.WatchCameraResponse(event=event))
+                events, position = feed.read(position)
+                if not events and feed.ending:
+                    raise Refusal(feed.ending.code, feed.ending.message)
+                if not events and told == (self._state, self._problem):
+                    await feed.wait()
+        finally:
+            self.watchers -= 1
+            self._watched_at = time.monotonic()
+            if not self.watchers:
+                self._watched.clear()
+
+    @contextmanager
+    def previews(self, show: Callable[[Preview], None]) -> Iterator[None]:
+        """The worker makes previews only while somebody is in here."""
+        self._viewers.append(show)
+        self._ask_for_previews()
+        try:
+            yield
+        finally:
+            self._viewers.remove(show)
+            self._ask_for_previews()
+
+    async def _keep_running(self) -> None:
+        delay = 0.5
+        while not self._retirement:
+            if self.settings.on_demand and not self.watchers:
+                self._set_state(pb.CAMERA_STATE_IDLE)
+                await self._watched.wait()
+                self._wanted_since = time.monotonic()
+            if self._state != pb.CAMERA_STATE_DOWN:
+                self._set_state(pb.CAMERA_STATE_CONNECTING)
+            while self._pool.unready:
+                await asyncio.sleep(0.1)
+            started = time.monotonic()
+            structlog.contextvars.bind_contextvars(camera=self.name, stream_id=self._feed.stream_id)
+            reason = await self._run_job()
+            self._feed.end(reason)
+            self._feed = Feed(self._limits.replay_bytes)
+            if not self._retirement and not self._is_unwanted():
+                self._set_state(pb.CAMERA_STATE_DOWN, reason.message)
+                delay = 0.5 if time.monotonic() - started > LONGEST_RETRY_SECONDS else delay
+                await asyncio.sleep(delay)
+                delay = min(2 * delay, LONGEST_RETRY_SECONDS)
+
+    async def _run_job(self) -> Refusal:
+        """Run one stream, and say why it ended."""
+        try:
+            async with self._pool.job(self._feed.stream_id, is_camera=True) as job:
+                self._job, job.is_live, self._heard_at = job, True, time.monotonic()
+                minding = asyncio.create_task(self._mind(job))
+                try:
+                    await job.send(CameraTask(self._options, self.settings.source))
+                    self._ask_for_previews()
+                    await collect(job, self._options, self._meter, self._feed.tracks, self._deliver)
+                finally:
+                    minding.cancel()
+                    self._job = None
+        except Exception as error:
+            reason = Refusal.of(error)
+            if reason.code is not Code.INTERNAL:
+                return reason
+        return Refusal(Code.UNAVAILABLE, "the camera's stream failed, and is starting again")
+
+    async def _mind(self, job: Job) -> None:
+        """Stop a job that nobody wants, or that reports neither frames nor failures."""
+        patience = self._limits.hang_seconds + 3 * self.settings.timeout_seconds + 10
+        while not self._is_unwanted() and time.monotonic() - self._heard_at < patience:
+            await asyncio.sleep(0.5)
+        job.stop(Refusal(Code.UNAVAILABLE, "the camera's stream is starting again"))
+
+    def _is_unwanted(self) -> bool:
+        unwatched = not self.watchers and time.monotonic() - self._watched_at > LINGER_SECONDS
+        return self.settings.on_demand and unwatched
+
+    async def _deliver(self, result: Result) -> None:
+        self._heard_at = time.monotonic()
+        match result:
+            case Outage():
+                self._reconnects.inc()
+                self._last_outage = time.time()
+                self._set_state(pb.CAMERA_STATE_DOWN, result.problem)
+            case Preview():
+                for show in self._viewers:
+                    show(result)
+            case _:
+                if isinstance(result, FrameResult):
+                    self._last_frame = result.wall_time
+                    if not 0 <= self._last_outage - (result.wall_time or 0) < STRAGGLER_SECONDS:
+                        self._set_state(pb.CAMERA_STATE_LIVE)
+                self._feed.publish(result)
+
+    def _ask_for_previews(self) -> None:
+        if self._job:
+            self._job.command(Command.SEND_PREVIEWS if self._viewers else Command.SEND_NO_PREVIEWS)
+
+    def _set_state(self, state: pb.CameraState.ValueType, problem: str = "") -> None:
+        if (state, problem) == (self._state, self._problem):
+            return
+        self._state, self._problem = state, problem
+        self._feed.wake()
+        report = log.warning if problem else log.info
+        report(f"camera {STATES[state]}", camera=self.name, problem=problem or None)
+
+    def _is_in(self, state: pb.CameraState.ValueType) -> bool:
+        return self._state == state
+
+    def _frame_age(self) -> float:
+        if self._state == pb.CAMERA_STATE_IDLE:
+            return 0.0
+        waited = time.monotonic() - self._wanted_since
+        return min(waited, time.time() - self._last_frame) if self._last_frame else waited

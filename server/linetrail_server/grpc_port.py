@@ -1,0 +1,124 @@
+"""The gRPC port: the service itself, health and reflection."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from linetrail.errors import OptionError
+from linetrail_api.channel import KEEPALIVE, SERVICE_NAME, STREAM_KEY
+from linetrail_api.v1 import text_tracking_pb2 as pb
+from linetrail_api.v1 import text_tracking_pb2_grpc as rpc
+from linetrail_server.access import DENIED
+from linetrail_server.refusal import Code, Refusal
+from linetrail_server.service import Service
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+METHODS = pb.DESCRIPTOR.services_by_name["TextTrackingService"].methods_by_name
+
+
+def open_grpc_port(service: Service, health_servicer: Any) -> tuple[grpc.aio.Server, int]:
+    """A server that is bound but not started, and its port."""
+    settings = service.settings
+    server = grpc.aio.server(
+        interceptors=[_TokenCheck(service)],
+        options=[
+            *KEEPALIVE,
+            ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+            ("grpc.keepalive_permit_without_calls", 1),
+            ("grpc.max_receive_message_length", settings.limits.message_bytes),
+            ("grpc.so_reuseport", 0),  # or a second server would silently share the port
+        ],
+    )
+    rpc.add_TextTrackingServiceServicer_to_server(_Servicer(service), server)
+    health_pb2_grpc.add_HealthServicer_to_server(health_servicer, server)
+    reflection.enable_server_reflection([SERVICE_NAME, health.SERVICE_NAME], server)
+    try:
+        if credentials := service.access.grpc_credentials:
+            return server, server.add_secure_port(settings.listen, credentials)
+        return server, server.add_insecure_port(settings.listen)
+    except RuntimeError:
+        raise OptionError(
+            f"cannot listen on {settings.listen}: the port is in use, or the address is not "
+            "this machine's; choose another with --listen"
+        ) from None
+
+
+class _TokenCheck(grpc.aio.ServerInterceptor):
+    """Turns a stranger away before any of its messages is read. Health needs no token."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    async def intercept_service(
+        self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
+    ) -> Any:
+        path = handler_call_details.method
+        authorization = dict(handler_call_details.invocation_metadata).get("authorization", "")
+        if path.startswith(f"/{health.SERVICE_NAME}/") or self._service.access.allows(
+            authorization
+        ):
+            return await continuation(handler_call_details)
+        name = path.rpartition("/")[2]
+
+        async def deny(_: object, context: Context) -> None:
+            method = name if name in METHODS else "other"
+            with suppress(Refusal), self._service.call(method, context.peer()):
+                raise Refusal(Code.UNAUTHENTICATED, DENIED)
+            await context.abort(Code.UNAUTHENTICATED, DENIED)
+
+        return grpc.stream_stream_rpc_method_handler(deny)
+
+
+class _Servicer(rpc.TextTrackingServiceServicer):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    async def Track(self, requests: AsyncIterator[pb.TrackRequest], context: Context) -> None:  # type: ignore[override]
+        writable = False
+
+        async def accept(stream_id: str) -> None:
+            nonlocal writable
+            await self._service.written(context.send_initial_metadata([(STREAM_KEY, stream_id)]))
+            writable = True
+
+        async def send(event: pb.Event) -> None:
+            nonlocal writable
+            writable = False  # a write that fails leaves the call unfit for another
+            await self._service.written(context.write(pb.TrackResponse(event=event)))
+            writable = True
+
+        try:
+            with self._service.call("Track", context.peer()):
+                await self._service.uploads.track(aiter(requests), accept, send)
+        except Refusal as refusal:
+            if writable:
+                failure = pb.Failure(code=refusal.code.value[0], message=refusal.message)
+                with suppress(Refusal):
+                    await self._service.written(context.write(pb.TrackResponse(failure=failure)))
+            await context.abort(refusal.code, refusal.message)
+
+    async def Detect(self, request: pb.DetectRequest, context: Context) -> pb.DetectResponse:
+        try:
+            with self._service.call("Detect", context.peer()):
+                return await self._service.uploads.detect(request)
+        except Refusal as refusal:
+            await context.abort(refusal.code, refusal.message)
+
+    async def ListCameras(self, _: object, context: Context) -> pb.ListCamerasResponse:
+        with self._service.call("ListCameras", context.peer()):
+            return self._service.cameras.describe()
+
+    async def WatchCamera(self, request: pb.WatchCameraRequest, context: Context) -> None:  # type: ignore[override]
+        try:
+            with self._service.call("WatchCamera", context.peer()):
+                camera = self._service.cameras.to_watch(request.name)
+                await camera.watch(request, lambda r: self._service.written(context.write(r)))
+        except Refusal as refusal:
+            await context.abort(refusal.code, refusal.message)

@@ -1,0 +1,62 @@
+"""A piece of work on a worker, as the front sees it."""
+
+from __future__ import annotations
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from linetrail_server.messages import Command, Done, pack, receive_async
+from linetrail_server.refusal import Code, Refusal
+
+
+def new_stream_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Job:
+    def __init__(
+        self,
+        stream_id: str,
+        command: Callable[[Command], None],
+        writer: asyncio.StreamWriter,
+        reader: asyncio.StreamReader,
+    ) -> None:
+        self.stream_id = stream_id
+        self.command = command
+        self.is_live = False  # it has no end worth waiting for
+        self.is_done = False
+        self._writer, self._reader = writer, reader
+        self._reason: Refusal | None = None
+
+    async def send(self, message: object) -> None:
+        """Waits while the worker is behind. Why it stopped listening shows in `receive`."""
+        if not self._writer.is_closing():
+            with suppress(ConnectionError):
+                self._writer.write(pack(message))
+                await self._writer.drain()
+
+    async def receive(self) -> Any:
+        """The next result, or None after a good end. A bad end raises `Refusal`."""
+        message = await receive_async(self._reader)
+        if message is None:
+            raise Refusal(Code.UNAVAILABLE, "the stream's worker crashed or hung; try again")
+        if not isinstance(message, Done):
+            return message
+        self.is_done = True
+        if message.refusal:
+            raise self._reason or message.refusal
+        return None
+
+    def cut_off(self, reason: Refusal) -> None:
+        """Let the worker finish what it was sent, and then fail with this reason."""
+        self._reason = self._reason or reason
+        self._writer.close()
+
+    def stop(self, reason: Refusal) -> None:
+        """Make the worker end its open tracks now, and then fail with this reason."""
+        self._reason = self._reason or reason
+        self.command(Command.STOP)
+        self._writer.transport.abort()

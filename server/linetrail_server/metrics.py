@@ -1,0 +1,164 @@
+"""The Prometheus metrics. Labels come only from the code and from the operator's settings."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Metric,
+    ProcessCollector,
+    disable_created_metrics,
+)
+from prometheus_client.registry import Collector
+
+from linetrail.events import Event, FrameResult, Gap, GapReason, TextReading, Track, TrackStart
+from linetrail.open_tracks import OpenTracks
+from linetrail_server.messages import Work
+
+if TYPE_CHECKING:
+    from linetrail_server.pool import Pool
+
+UPLOADS = ""  # the camera label of everything that clients send
+LATENCY_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10)
+STAGE_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        counter, gauge = self._counter, self._gauge
+        self.received = counter("frames_received", "Frames decoded.", "camera")
+        self.analysed = counter("frames_analysed", "Frames answered.", "camera")
+        self.dropped = counter("frames_dropped", "Live frames skipped to keep up.", "camera")
+        self.latency = self._histogram(
+            "frame_latency", "From a live frame's arrival to its result.", "camera", LATENCY_BUCKETS
+        )
+        self.stages = self._histogram(
+            "stage", "CPU time of a stage, on the frames where it ran.", "stage", STAGE_BUCKETS
+        )
+        self.tracks = counter("tracks", "Tracks started.", "camera")
+        self.open_tracks = gauge("open_tracks", "Tracks that have not ended.", "camera")
+        self.matches = counter(
+            "pattern_matches", "Tracks whose text matched a named pattern.", "camera", "pattern"
+        )
+        self.vertices = counter("graph_vertices", "Before and after tracklets.", "phase")
+        self.edges = counter("graph_edges", "Before and after tracklets.", "phase")
+        self.patches = counter("cnn_patches", "Regions scored by the character network.")
+        self.camera_state = gauge("camera_state", "1 for the camera's state.", "camera", "state")
+        self.frame_age = gauge(
+            "camera_last_frame_age_seconds", "Since its last frame; 0 while idle.", "camera"
+        )
+        self.reconnects = counter("camera_reconnects", "Lost or failed connections.", "camera")
+        self.watchers = gauge("camera_watchers", "Calls that are watching it.", "camera")
+        self.worker_restarts = counter("worker_restarts", "Workers replaced.", "reason")
+        self.calls = counter("rpcs", "Calls ended.", "method", "code")
+        self.call_seconds = self._histogram(
+            "rpc_duration", "How long calls took.", "method", (*LATENCY_BUCKETS, 60, 600)
+        )
+        self.config_is_valid = gauge("config_valid", "0 if the last reload was refused.")
+        self.config_is_valid.set(1)
+        for reason in ("start", "crash", "hang"):
+            self.worker_restarts.labels(reason)
+
+    def observe_pool(self, pool: Pool) -> None:
+        for name, description, read in (
+            ("active_streams", "Uploads, pictures and cameras in hand.", lambda: pool.active),
+            ("stream_capacity", "The limit on active streams.", lambda: pool.capacity),
+            ("ready", "1 while new streams can start.", lambda: not pool.unready),
+            (
+                "workers",
+                "Workers that are ready.",
+                lambda: sum(bool(w.control) for w in pool.workers),
+            ),
+        ):
+            self._gauge(name, description).set_function(read)
+        self.registry.register(_WorkerProcesses(pool))
+
+    def forget_camera(self, name: str) -> None:
+        for metric in vars(self).values():
+            if isinstance(metric, Counter | Gauge | Histogram):
+                with suppress(ValueError):  # it has no such label
+                    metric.remove_by_labels({"camera": name})
+
+    def _counter(self, name: str, description: str, *labels: str) -> Counter:
+        return Counter(f"linetrail_{name}", description, labels, registry=self.registry)
+
+    def _gauge(self, name: str, description: str, *labels: str) -> Gauge:
+        return Gauge(f"linetrail_{name}", description, labels, registry=self.registry)
+
+    def _histogram(
+        self, name: str, description: str, label: str, buckets: tuple[float, ...]
+    ) -> Histogram:
+        name = f"linetrail_{name}_seconds"
+        return Histogram(name, description, [label], registry=self.registry, buckets=buckets)
+
+
+class Meter:
+    """Counts the streams of one camera, or all uploads. A series starts at 0, or an alert on its
+    increase would miss the first count."""
+
+    def __init__(self, metrics: Metrics, camera: str, patterns: Iterable[str] = ()) -> None:
+        self._metrics = metrics
+        self._received = metrics.received.labels(camera)
+        self._analysed = metrics.analysed.labels(camera)
+        self._dropped = metrics.dropped.labels(camera)
+        self._latency = metrics.latency.labels(camera)
+        self._tracks = metrics.tracks.labels(camera)
+        self._matches = {name: metrics.matches.labels(camera, name) for name in patterns}
+        self.open_tracks = metrics.open_tracks.labels(camera)
+
+    def count_work(self, work: Work) -> None:
+        metrics, graph = self._metrics, work.graph
+        self._received.inc()
+        for stage, seconds in work.seconds.items():
+            if seconds > 0:
+                metrics.stages.labels(stage).observe(seconds)
+        metrics.vertices.labels("before").inc(graph.vertices)
+        metrics.vertices.labels("after").inc(graph.reduced_vertices)
+        metrics.edges.labels("before").inc(graph.edges)
+        metrics.edges.labels("after").inc(graph.reduced_edges)
+        metrics.patches.inc(graph.cnn_patches)
+
+    def count_event(self, event: Event, earlier: OpenTracks) -> None:
+        match event:
+            case FrameResult():
+                self._analysed.inc()
+                if event.wall_time:
+                    self._latency.observe(max(time.time() - event.wall_time, 0))
+            case Gap(reason=GapReason.DROPPED):
+                self._received.inc(event.frames)
+                self._dropped.inc(event.frames)
+            case TrackStart():
+                self._tracks.inc()
+            case TextReading() | Track():
+                for name in (self._matches.keys() & event.matches) - earlier.matches(
+                    event.track_id
+                ):
+                    self._matches[name].inc()
+
+
+class _WorkerProcesses(Collector):
+    """The usual process metrics, for each worker."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    def collect(self) -> Iterator[Metric]:
+        families: dict[str, Metric] = {}
+        for worker in self._pool.workers:
+            collector = ProcessCollector("linetrail_worker", worker.pid.__str__, registry=None)
+            for found in collector.collect() if worker.pid else ():
+                empty = Metric(found.name, found.documentation, found.type)
+                family = families.setdefault(found.name, empty)
+                for sample in found.samples:
+                    family.add_sample(sample.name, {"worker": str(worker.number)}, sample.value)
+        return iter(families.values())

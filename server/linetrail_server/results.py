@@ -1,0 +1,55 @@
+"""Collects a tracking job's results: counted, and properly ended whatever happens to the worker."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+
+from linetrail.camera import Outage
+from linetrail.events import Event
+from linetrail.open_tracks import OpenTracks
+from linetrail.options import Options
+from linetrail_server.job import Job
+from linetrail_server.logs import log
+from linetrail_server.messages import Preview, Work
+from linetrail_server.metrics import Meter
+from linetrail_server.refusal import Refusal
+
+Result = Event | Outage | Preview
+
+
+async def collect(
+    job: Job,
+    options: Options,
+    meter: Meter,
+    tracks: OpenTracks,
+    deliver: Callable[[Result], Awaitable[None]],
+) -> None:
+    """Deliver results until the job ends, keeping `tracks` up to date. A bad end raises."""
+
+    async def pass_on(event: Event) -> None:
+        meter.count_event(event, tracks)
+        before = len(tracks)
+        tracks.see(event)
+        meter.open_tracks.inc(len(tracks) - before)
+        await deliver(event)
+
+    try:
+        while True:
+            try:
+                message = await job.receive()
+            except Refusal:
+                for event in tracks.farewell(options) if tracks.frames else ():
+                    await pass_on(event)
+                raise
+            match message:
+                case None:
+                    return
+                case Work():
+                    meter.count_work(message)
+                case Outage() | Preview():
+                    await deliver(message)
+                case _:
+                    await pass_on(message)
+    finally:
+        meter.open_tracks.dec(len(tracks))
+        log.info("stream ended", frames=tracks.frames, dropped_frames=tracks.dropped_frames)

@@ -1,0 +1,166 @@
+"""The calls that bring their own pictures or video, whether they came by gRPC or the viewer."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable
+from itertools import count
+
+import structlog
+
+from linetrail.camera import Outage
+from linetrail.events import EVENT_NAMES, Detection
+from linetrail.open_tracks import OpenTracks
+from linetrail.options import Gesture, Options
+from linetrail_api import convert
+from linetrail_api.v1 import text_tracking_pb2 as pb
+from linetrail_server.job import Job, new_stream_id
+from linetrail_server.messages import DetectTask, End, Preview, RawPixels, SentFrame, UploadTask
+from linetrail_server.metrics import UPLOADS, Meter, Metrics
+from linetrail_server.pool import Pool
+from linetrail_server.refusal import Code, Refusal
+from linetrail_server.results import Result, collect
+
+CONFIG_SECONDS = 10  # a call that says nothing must not hold a place for long
+CHANNELS = {
+    pb.PIXEL_FORMAT_GREY: 1,
+    pb.PIXEL_FORMAT_RGB: 3,
+    pb.PIXEL_FORMAT_BGR: 3,
+    pb.PIXEL_FORMAT_RGBA: 4,
+}
+
+
+class Uploads:
+    def __init__(self, pool: Pool, metrics: Metrics, idle_seconds: float) -> None:
+        self._pool = pool
+        self._meter = Meter(metrics, UPLOADS)
+        self._idle_seconds = idle_seconds
+
+    async def detect(self, request: pb.DetectRequest) -> pb.DetectResponse:
+        task = DetectTask(convert.from_message(request.options, Options), _picture(request.picture))
+        async with self._pool.job(_logged_stream_id()) as job:
+            await job.send(task)
+            detection: Detection = await job.receive()
+            await job.receive()
+        return convert.to_message(detection, pb.DetectResponse)
+
+    async def track(
+        self,
+        requests: AsyncIterator[pb.TrackRequest],
+        accept: Callable[[str], Awaitable[None]],
+        send: Callable[[pb.Event], Awaitable[None]],
+    ) -> None:
+        """`accept` is told the stream's id once there is room and the config is valid."""
+        async with self._pool.job(_logged_stream_id()) as job:
+            first = await _next_request(requests, min(CONFIG_SECONDS, self._idle_seconds))
+            if first is None or not first.HasField("config"):
+                raise _invalid("the first message must be a config")
+            options = convert.from_message(first.config.options, Options)
+            wanted = convert.wanted_events(first.config.event_types, always=["summary"])
+            sequence = count(1)
+
+            async def deliver(result: Result) -> None:
+                if not isinstance(result, Outage | Preview):
+                    number = next(sequence)
+                    if EVENT_NAMES[type(result)] in wanted:
+                        await send(convert.to_event(result, job.stream_id, number))
+
+            job.is_live = options.live
+            await job.send(UploadTask(options, first.config.pace))
+            await accept(job.stream_id)
+            forwarding = asyncio.create_task(self._forward(requests, job, options.live))
+            try:
+                await collect(job, options, self._meter, OpenTracks(), deliver)
+            finally:
+                forwarding.cancel()
+
+    async def _forward(
+        self, requests: AsyncIterator[pb.TrackRequest], job: Job, live: bool
+    ) -> None:
+        """A cancelled call's requests end just as a finished one's do. Only `end` tells which."""
+        steps = _Steps(live)
+        try:
+            while (request := await _next_request(requests, self._idle_seconds)) is not None:
+                message = steps.check(request)
+                await job.send(message)
+                if isinstance(message, End):
+                    return
+            raise Refusal(Code.DATA_LOSS, "the upload stopped before its end message")
+        except Exception as error:
+            job.cut_off(Refusal.of(error))
+
+
+class _Steps:
+    """The rules for the messages that follow a config."""
+
+    def __init__(self, live: bool) -> None:
+        self._live = live
+        self._byte_count = 0
+        self._time = -math.inf
+        self._sends_frames: bool | None = None
+
+    def check(self, request: pb.TrackRequest) -> bytes | SentFrame | Gesture | Outage | End:
+        step = request.WhichOneof("step")
+        if step in ("chunk", "interruption", "frame"):
+            if self._sends_frames == (step != "frame"):
+                raise _invalid("send either chunks or frames, not both")
+            self._sends_frames = step == "frame"
+        match step:
+            case "chunk":
+                chunk = request.chunk
+                self._byte_count += len(chunk)
+                return chunk
+            case "frame":
+                if not self._time < request.frame.time < math.inf:
+                    raise _invalid("each frame's time must be later than the one before")
+                self._time = request.frame.time
+                return SentFrame(self._time, _picture(request.frame.picture))
+            case "gesture":
+                return convert.from_message(request.gesture, Gesture)
+            case "interruption" if self._live:
+                return Outage("the client lost its source")
+            case "end":
+                end = request.end
+                if end.HasField("byte_count") and end.byte_count != self._byte_count:
+                    problem = f"{self._byte_count} bytes arrived, but {end.byte_count} were sent"
+                    raise Refusal(Code.DATA_LOSS, problem)
+                return End()
+            case "interruption":
+                raise _invalid("only a live stream can be interrupted")
+            case "config":
+                raise _invalid("only the first message can be a config")
+            case _:
+                raise _invalid("a message is empty")
+
+
+async def _next_request(
+    requests: AsyncIterator[pb.TrackRequest], patience: float
+) -> pb.TrackRequest | None:
+    try:
+        async with asyncio.timeout(patience):
+            return await anext(requests, None)
+    except TimeoutError:
+        raise Refusal(Code.DEADLINE_EXCEEDED, f"nothing arrived for {patience:g} s") from None
+
+
+def _picture(picture: pb.Picture) -> bytes | RawPixels:
+    if not picture.HasField("raw"):
+        return picture.encoded
+    raw, data = picture.raw, picture.raw.data
+    if raw.format not in CHANNELS:
+        raise _invalid("a raw picture needs a format")
+    shape = raw.height, raw.width, CHANNELS[raw.format]
+    if not data or len(data) != math.prod(shape):
+        raise _invalid(f"{len(data)} bytes are no raw picture of {raw.width}x{raw.height}")
+    return RawPixels(shape, raw.format == pb.PIXEL_FORMAT_BGR, data)
+
+
+def _logged_stream_id() -> str:
+    stream_id = new_stream_id()
+    structlog.contextvars.bind_contextvars(stream_id=stream_id)
+    return stream_id
+
+
+def _invalid(message: str) -> Refusal:
+    return Refusal(Code.INVALID_ARGUMENT, message)

@@ -1,0 +1,122 @@
+"""One job from start to end: a picture, an upload or a camera."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import astuple
+from functools import partial
+from itertools import chain, islice
+from operator import sub
+
+import cv2
+import structlog
+
+from linetrail.camera import Outage
+from linetrail.engine import Engine
+from linetrail.events import Gap, GraphCounts
+from linetrail.options import Limits
+from linetrail.stream import Stream
+from linetrail.video import Frame
+from linetrail.video.live import NewestFirst, decode_connection, on_one_timeline, paced
+from linetrail_server.messages import CameraTask, DetectTask, Done, Preview, UploadTask, Work
+from linetrail_server.refusal import Refusal
+from linetrail_server.worker.link import Link, stopped
+from linetrail_server.worker.upload import Upload, to_bgr
+
+PREVIEW_SIDE = 960  # pixels
+PREVIEW_INTERVAL = 1 / 16  # seconds: every second frame of most cameras
+
+
+def run_job(link: Link, stream_id: str, engine: Engine, limits: Limits) -> None:
+    structlog.contextvars.bind_contextvars(stream_id=stream_id)
+    link.note_progress()
+    try:
+        task = link.receive()
+        if task.options.read:
+            with link.waiting():  # the first use may download it
+                engine.reader()
+        match task:
+            case DetectTask():
+                link.send(engine.detect(to_bgr(task.picture, limits), task.options))
+            case UploadTask():
+                _track_upload(link, task, engine.stream(task.options), limits)
+            case CameraTask():
+                _track_camera(link, task, engine.stream(task.options), limits)
+    except Exception as error:
+        link.send(Done(Refusal.of(error)))
+    else:
+        link.send(Done(None))
+
+
+def _track_upload(link: Link, task: UploadTask, stream: Stream, limits: Limits) -> None:
+    upload = Upload(link, limits, stream.point)
+    frames = upload.frames()
+    if task.options.live:
+        items = _live(link, on_one_timeline(paced(frames) if task.pace else frames))
+    else:
+        items = (frame for frame in frames if isinstance(frame, Frame))
+    with closing(items):
+        first = iter(list(islice(items, 1)))  # what cannot be opened gets no events
+        observed = _observed(chain(first, items), link, stream)
+        for event in stream.run(observed, lambda: upload.damaged_packets):
+            link.send(event)
+
+
+def _track_camera(link: Link, task: CameraTask, stream: Stream, limits: Limits) -> None:
+    def reported(items: Iterable[Frame | Outage]) -> Iterator[Frame | Outage]:
+        for item in items:
+            if isinstance(item, Outage):
+                link.send(item)
+            yield item
+
+    read = partial(decode_connection, limits=limits)
+    frames = task.camera.follow(read, patient=True, stop=link.stopping)
+    with closing(_live(link, on_one_timeline(reported(frames)))) as items:
+        for event in stream.run(_observed(items, link, stream)):
+            link.send(event)
+
+
+def _live(link: Link, items: Iterable[Frame | Gap]) -> Generator[Frame | Gap, None, None]:
+    newest = NewestFirst(items)
+    link.on_stop = newest.stop
+    waiting = iter(newest)
+    try:
+        while not link.stopping.is_set():
+            with link.waiting():
+                item = next(waiting, None)
+            if item is None:
+                break
+            yield item
+    finally:
+        newest.stop()
+
+
+def _observed(items: Iterable[Frame | Gap], link: Link, stream: Stream) -> Iterator[Frame | Gap]:
+    """Between frames: obey a stop, send a preview, and report the work done."""
+    seconds: dict[str, float] = {}
+    graph = GraphCounts()
+    previewed_at = 0.0
+    for item in items:
+        if link.stopping.is_set():
+            break
+        if isinstance(item, Gap):
+            yield item
+            continue
+        if link.wants_previews and time.monotonic() > previewed_at + PREVIEW_INTERVAL:
+            previewed_at = time.monotonic()
+            link.send(_preview(item))
+        yield item
+        spent = {stage: total - seconds.get(stage, 0) for stage, total in stream.seconds.items()}
+        link.send(Work(spent, GraphCounts(*map(sub, astuple(stream.graph), astuple(graph)))))
+        seconds, graph = dict(stream.seconds), stream.graph
+    if link.stopping.is_set():
+        raise stopped()
+
+
+def _preview(frame: Frame) -> Preview:
+    scale = min(PREVIEW_SIDE / max(frame.size), 1)
+    picture = frame.bgr((max(round(frame.width * scale), 1), max(round(frame.height * scale), 1)))
+    jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
+    return Preview(frame.index, jpeg.tobytes())

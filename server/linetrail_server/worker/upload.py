@@ -1,0 +1,96 @@
+"""The messages of an upload, as frames."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linetrail.camera import Outage
+from linetrail.errors import InputError, LimitError
+from linetrail.options import Gesture, Limits
+from linetrail.video import Frame, load_picture, open_video
+from linetrail.video.clock import Clock
+from linetrail_server.messages import End, RawPixels, SentFrame
+from linetrail_server.worker.link import Link
+
+
+def to_bgr(picture: bytes | RawPixels, limits: Limits) -> NDArray[Any]:
+    if isinstance(picture, bytes):
+        return load_picture(picture, limits)
+    pixels = np.frombuffer(picture.data, np.uint8).reshape(picture.shape)
+    return load_picture(pixels[..., ::-1] if picture.is_bgr else pixels, limits)
+
+
+class Upload:
+    def __init__(self, link: Link, limits: Limits, point: Callable[[Gesture], None]) -> None:
+        self.damaged_packets = 0
+        self._link = link
+        self._limits = limits
+        self._point = point
+        self._chunk = io.BytesIO()
+        self._next: object = None  # a message that was received and is not yet used
+
+    def frames(self) -> Generator[Frame | Outage, None, None]:
+        """It ends normally only after the client's end message."""
+        if isinstance(self._peek(), SentFrame):
+            yield from self._sent_frames()
+            return
+        while True:
+            try:
+                yield from self._container_frames()
+            except LimitError:
+                raise
+            except InputError:
+                if not isinstance(self._next, Outage):  # which may cut a container anywhere
+                    raise
+            while self.read(1 << 20):
+                pass  # whatever follows the container
+            if not isinstance(self._next, Outage):
+                return
+            while isinstance(outage := self._peek(), Outage):
+                self._next = None
+                yield outage
+            if isinstance(self._next, End):
+                return
+
+    def read(self, size: int) -> bytes:
+        """The bytes of the current container."""
+        while not (data := self._chunk.read(size)):
+            message = self._peek()
+            if not isinstance(message, bytes):
+                break
+            self._chunk, self._next = io.BytesIO(message), None
+        return data
+
+    def _peek(self) -> object:
+        while self._next is None:
+            message = self._link.receive()
+            if isinstance(message, Gesture):
+                self._point(message)
+            else:
+                self._next = message
+        return self._next
+
+    def _container_frames(self) -> Iterator[Frame]:
+        earlier = self.damaged_packets
+        with open_video(self, self._limits) as video:
+            try:
+                for frame in video:
+                    self.damaged_packets = earlier + video.damaged_packets
+                    yield frame
+            finally:
+                self.damaged_packets = earlier + video.damaged_packets
+
+    def _sent_frames(self) -> Iterator[Frame]:
+        limits = replace(self._limits, picture_pixels=self._limits.frame_pixels)
+        clock = Clock()
+        index = 0
+        while isinstance(sent := self._peek(), SentFrame):
+            self._next = None
+            yield Frame.from_bgr(to_bgr(sent.picture, limits), index, *clock.tick(sent.time, None))
+            index += 1

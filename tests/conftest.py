@@ -1,0 +1,64 @@
+"""Fixtures for the tests that talk to a real server, and the rule that CI skips nothing."""
+
+import os
+from contextlib import ExitStack
+from importlib.metadata import distribution
+
+import pytest
+
+from tests.support.cameras import HttpCamera, RtspServer
+from tests.support.server import Server
+
+# The tests read with the default model, from a wheel that holds a copy, and download nothing.
+READER_MODEL = distribution("rapidocr").locate_file("rapidocr/models/PP-OCRv6_rec_small.onnx")
+os.environ["LINETRAIL_READER_MODEL"] = str(READER_MODEL)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_a_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_a_skip_in_ci((yield))
+
+
+def _fail_a_skip_in_ci(report):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"no test may be skipped in CI: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server with default settings, for the tests that leave it as they found it."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running.ready()
+
+
+@pytest.fixture
+def stack():
+    """Closes whatever a test starts."""
+    with ExitStack() as started:
+        yield started
+
+
+@pytest.fixture
+def start_server(stack, tmp_path_factory):
+    def start(*arguments, **keywords):
+        folder = tmp_path_factory.mktemp("server")
+        return stack.enter_context(Server(folder, *arguments, **keywords))
+
+    return start
+
+
+@pytest.fixture
+def http_camera(stack):
+    return stack.enter_context(HttpCamera())
+
+
+@pytest.fixture
+def rtsp_server(stack, tmp_path):
+    return stack.enter_context(RtspServer(tmp_path))

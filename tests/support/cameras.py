@@ -1,0 +1,167 @@
+"""Real cameras on loopback, and the ways in which they fail."""
+
+import io
+import itertools
+import json
+import signal
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import av
+
+from tests.support.clips import clip, jpeg, sign
+from tests.support.programs import eventually, free_port, is_listening, program
+
+PASSWORD = "s3cret-pa55word"
+
+
+class RtspServer:
+    """mediamtx, with a thread for each path that plays a clip into it over and over."""
+
+    def __init__(self, folder, cert=None, key=None):
+        self.port, self.tls_port = free_port(), free_port()
+        user = {"user": "cam", "pass": PASSWORD, "ips": ["127.0.0.1"]}
+        user["permissions"] = [{"action": "publish"}, {"action": "read"}]
+        config = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
+            "logLevel": "error",
+            "rtspAddress": f"127.0.0.1:{self.port}",
+            "rtspsAddress": f"127.0.0.1:{self.tls_port}",
+            "rtspTransports": ["tcp"],
+            "authInternalUsers": [user],
+            "paths": {"all_others": None},
+        }
+        if cert:
+            config |= {"rtspEncryption": "optional", "rtspServerCert": str(cert)}
+            config["rtspServerKey"] = str(key)
+        self._config = folder / "mediamtx.yml"
+        self._config.write_text(json.dumps(config))
+        self._closed = threading.Event()
+        self._publishers = []
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self._closed.set()
+        self.kill()
+        for publisher in self._publishers:
+            publisher.join()
+
+    def start(self):
+        self._process = subprocess.Popen(
+            [program("mediamtx"), self._config], cwd=self._config.parent
+        )
+        eventually(lambda: is_listening(self.port))
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+    def freeze(self):
+        self._process.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self._process.send_signal(signal.SIGCONT)
+
+    def publish(self, path="gate", video=None):
+        """The URL of a new camera, once it is playing."""
+        url = f"rtsp://cam:{PASSWORD}@127.0.0.1:{self.port}/{path}"
+        playing = threading.Event()
+        arguments = url, video or clip("mp4"), playing
+        self._publishers.append(threading.Thread(target=self._keep_playing, args=arguments))
+        self._publishers[-1].start()
+        assert playing.wait(30)
+        return url
+
+    def _keep_playing(self, url, video, playing):
+        options = {"rtsp_transport": "tcp"}
+        while not self._closed.wait(0.05):
+            with (
+                suppress(av.FFmpegError),
+                av.open(url, "w", format="rtsp", container_options=options) as output,
+            ):
+                for _ in play(video, output):
+                    playing.set()
+                    if self._closed.is_set():
+                        return
+
+
+def play(video, output):
+    """Loop a clip's packets into a container in real time, from time 0. Yields after each."""
+    started, stream = time.monotonic(), None
+    for lap in itertools.count():
+        with av.open(io.BytesIO(video)) as source:
+            track = source.streams.video[0]
+            stream = stream or output.add_stream_from_template(track)
+            for packet in filter(lambda packet: packet.size, source.demux(track)):
+                packet.pts += lap * track.duration
+                packet.dts += lap * track.duration
+                time.sleep(max(started + packet.dts * packet.time_base - time.monotonic(), 0))
+                packet.stream = stream
+                output.mux(packet)
+                yield
+
+
+class HttpCamera(ThreadingHTTPServer):
+    """/mjpeg plays at 10 fps, /restarting is a TS whose clock keeps starting again, /silent
+    accepts and says nothing, and /film.ts is a file. `connections` counts those now open."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _CameraHandler)
+        self.closed = threading.Event()
+        self.is_frozen = False
+        self.connections = self.requests = 0
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,)).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closed.set()
+        self.shutdown()
+        self.server_close()
+
+    def url(self, path="mjpeg"):
+        return f"http://cam:{PASSWORD}@127.0.0.1:{self.server_port}/{path}?key={PASSWORD}"
+
+
+class _CameraHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests += 1
+        self.server.connections += 1
+        with suppress(OSError):
+            getattr(self, "_" + self.path[1:].partition("?")[0].replace(".", "_"))()
+        self.server.connections -= 1
+
+    def log_message(self, *_):
+        pass
+
+    def _begin(self, content_type, **headers):
+        self.send_response(200)
+        for name, value in {"Content-Type": content_type, **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def _mjpeg(self):
+        self._begin("multipart/x-mixed-replace; boundary=frame")
+        picture = jpeg(sign())
+        head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(picture)}\r\n\r\n"
+        while not self.server.closed.wait(0.1):
+            if not self.server.is_frozen:
+                self.wfile.write(head.encode() + picture + b"\r\n")
+
+    def _restarting(self):
+        self._begin("video/mp2t")
+        while not self.server.closed.wait(0.1):
+            self.wfile.write(clip(frames=40))
+
+    def _silent(self):
+        self.rfile.read(1)
+
+    def _film_ts(self):
+        self._begin("video/mp2t", **{"Content-Length": len(clip())})
+        self.wfile.write(clip())
