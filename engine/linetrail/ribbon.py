@@ -51,7 +51,7 @@ class Ribbon:
     @classmethod
     def around(cls, centre: Array, thickness: Array | float) -> Ribbon:
         """Thicken an (n, 2) centre line by one thickness, or by one for each point."""
-        tangents = unit(np.gradient(centre, axis=0, edge_order=1 + (len(centre) > 2)))
+        tangents = unit(np.gradient(centre, axis=0, edge_order=2 if len(centre) > 2 else 1))
         up = tangents[:, ::-1] * (1, -1) * np.reshape(thickness, (-1, 1)) / 2
         return cls(centre + up, centre - up)
 
@@ -125,5 +125,5 @@ class Ribbon:
         width = min(width, 8000)  # remap takes at most 32,767 columns
         oversampling = int(np.clip(self.thickness / height + 0.5, 1, 4))  # against aliasing
         grid = self.grid(width * oversampling, height * oversampling) - np.float32(0.5)
-        strip = cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        strip = cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(cv2.resize(strip, (width, height), interpolation=cv2.INTER_AREA))

@@ -1,0 +1,198 @@
+"""One picture, and any guides, to lines: the six stages in order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from linetrail.detection.character_paths import CharacterPaths, Guide, find_character_paths
+from linetrail.detection.characters import Characters
+from linetrail.detection.findings import DetectedLine, Findings
+from linetrail.detection.fourier_mask import fourier_mask
+from linetrail.detection.fusion import Candidate, fuse, inside
+from linetrail.detection.graph import join_ends, solve
+from linetrail.detection.outlines import reading_order
+from linetrail.detection.piece_paths import junction_graph, piece_graph, piece_of
+from linetrail.detection.pieces import Piece, pieces_of_map, pieces_of_mask
+from linetrail.detection.regions import COLOURS, GREY, find_regions
+from linetrail.detection.sheets import END_MARGIN, Sheet
+from linetrail.detection.stages import ARRANGEMENTS, Stages
+from linetrail.detection.stopwatch import Stopwatch
+from linetrail.detection.text_map import default_scales, read_text_map, shrink
+from linetrail.detection.verification import KEEP_FROM, evidence, hmm_ratio
+from linetrail.events import GraphCounts
+from linetrail.models import Models
+from linetrail.models.classifier import sigmoid
+from linetrail.options import Guides, Method
+from linetrail.ribbon import Array
+
+FOURIER_SIDE = 480  # px; at this longer side the filter's strokes are those of most text
+
+
+@dataclass(frozen=True)
+class Search:
+    """What stages 2 to 5 made of a picture."""
+
+    layers: list[CharacterPaths]
+    candidates: list[Candidate]
+    graph: GraphCounts
+
+
+class Detector:
+    """Holds no state between calls. Pictures are (height, width, 3) BGR bytes."""
+
+    def __init__(
+        self,
+        models: Models,
+        method: Method = Method.AUTO,
+        guides: Guides = Guides.ALL,
+        stages: Stages | None = None,
+    ) -> None:
+        self.models, self.method, self.guides = models, Method(method), Guides(guides)
+        self.stages = stages or ARRANGEMENTS[self.method]
+
+    def detect(
+        self, image: Array, guides: Sequence[DetectedLine] = (), time: float = 0.0
+    ) -> Findings:
+        """`guides` are earlier lines, moved to where they should be in this picture at `time`."""
+        watch = Stopwatch()
+        pieces = self.pieces(image)
+        watch.lap("mask")
+        found = self.lines(image, pieces, guides, time)
+        return Findings(found.lines, found.graph, watch.seconds | found.seconds)
+
+    def pieces(
+        self,
+        image: Array,
+        scales: Sequence[float] | None = None,
+        window: tuple[int, int, int, int] | None = None,
+    ) -> list[Piece]:
+        """Stages 1 and 3, on the whole picture or a (left, top, right, bottom) window of it."""
+        left, top, right, bottom = window or (0, 0, image.shape[1], image.shape[0])
+        left, top = max(left, 0), max(top, 0)
+        view = image[top:bottom, left:right]
+        if not self.stages.mask or not view.size:
+            return []
+        if self.stages.text_map:
+            scales = scales or default_scales(*view.shape[1::-1])
+            pieces = pieces_of_map(read_text_map(self.models.text_map, view, scales))
+        else:
+            mask = self.fourier_mask(view)
+            pieces = pieces_of_mask(mask, max(view.shape[:2]) / max(mask.shape))
+        back = np.array([[1.0, 0, left], [0, 1, top], [0, 0, 1]])
+        return [Piece(piece.ribbon.moved(back), piece.score) for piece in pieces]
+
+    def fourier_mask(self, image: Array) -> Array:
+        scale = FOURIER_SIDE / max(image.shape[:2])
+        width, height = (max(round(side * scale), 1) for side in image.shape[1::-1])
+        grey = cv2.cvtColor(shrink(image, (width, height)), cv2.COLOR_BGR2GRAY)
+        return fourier_mask(grey, self.stages.fourier_sigma)
+
+    def lines(
+        self,
+        image: Array,
+        pieces: Sequence[Piece],
+        guides: Sequence[DetectedLine] = (),
+        time: float = 0.0,
+    ) -> Findings:
+        """The other stages, which look only around the pieces."""
+        watch = Stopwatch()
+        search = self.search(image, pieces, guides, time, watch)
+        confidences = self.verify(image, search.candidates)
+        watch.lap("verification")
+        regions = Characters.concatenate([layer.table for layer in search.layers])
+        lines = [
+            DetectedLine(
+                c.ribbon,
+                confidence,
+                regions.take(inside(c.ribbon.padded(END_MARGIN, 0), regions.centres)),
+            )
+            for c, confidence in zip(search.candidates, confidences, strict=True)
+            if confidence >= KEEP_FROM
+        ]
+        order = reading_order([line.ribbon for line in lines])
+        watch.lap("fusion")
+        return Findings([lines[index] for index in order], search.graph, watch.seconds)
+
+    def search(
+        self,
+        image: Array,
+        pieces: Sequence[Piece],
+        guides: Sequence[DetectedLine],
+        time: float,
+        watch: Stopwatch,
+    ) -> Search:
+        joined, counts = self._join(image, pieces)
+        watch.lap("graph")
+        layers = (
+            self._character_layers(image, joined, guides, time, watch)
+            if self.stages.characters
+            else []
+        )
+        candidates = fuse(joined if self.stages.pieces else [], layers)
+        watch.lap("fusion")
+        return Search(layers, candidates, sum((layer.counts for layer in layers), counts))
+
+    def measure(self, image: Array, candidates: Sequence[Candidate]) -> Array:
+        """A row of evidence for each candidate."""
+        hmms = self.models.hmms
+        ratios = (hmm_ratio(image, c.ribbon, hmms) if self.stages.hmm else 0.0 for c in candidates)
+        return np.array([evidence(c, ratio) for c, ratio in zip(candidates, ratios, strict=True)])
+
+    def verify(self, image: Array, candidates: Sequence[Candidate]) -> list[float]:
+        if not candidates:
+            return []
+        logits = self.models.verdicts[self.method].logits(self.measure(image, candidates))
+        return [float(confidence) for confidence in sigmoid(logits)]
+
+    def _join(self, image: Array, pieces: Sequence[Piece]) -> tuple[list[Piece], GraphCounts]:
+        if self.stages.junctions:
+            scores = self.verify(image, fuse(pieces, []))
+            passed = [
+                Piece(p.ribbon, s) for p, s in zip(pieces, scores, strict=True) if s >= KEEP_FROM
+            ]
+            paths = join_ends(junction_graph(passed)) if passed else []
+            return [
+                Piece(piece_of(path, passed).ribbon, pieces[0].score) for path in paths
+            ], GraphCounts()
+        if not pieces:
+            return [], GraphCounts()
+        graph = piece_graph(image, pieces, self.models.links["pieces"])
+        sizes = len(graph.costs), len(graph.links)
+        return [piece_of(path, pieces) for path in solve(graph)], GraphCounts(*sizes, *sizes)
+
+    def _character_layers(
+        self,
+        image: Array,
+        pieces: Sequence[Piece],
+        earlier: Sequence[DetectedLine],
+        time: float,
+        watch: Stopwatch,
+    ) -> list[CharacterPaths]:
+        frame_guides = []
+        if earlier and self.guides == Guides.ALL:
+            frame_guides = [
+                Guide(Characters.concatenate([line.vertices for line in earlier]), False)
+            ]
+        ribbons = [piece.ribbon for piece in pieces]
+        layers = []
+        for sheet in (
+            Sheet.of_strips(image, ribbons) if self.stages.mask else [Sheet.of_picture(image)]
+        ):
+            grey = find_character_paths(
+                find_regions(sheet, GREY), frame_guides, self.models, time, watch
+            )
+            layers.append(grey)
+            if self.stages.colour:
+                guides = (
+                    [] if self.guides == Guides.NONE else [Guide(grey.table, True), *frame_guides]
+                )
+                layers.append(
+                    find_character_paths(
+                        find_regions(sheet, COLOURS), guides, self.models, time, watch
+                    )
+                )
+        return layers

@@ -1,0 +1,88 @@
+"""Stage 4's last step: many layers find the same line, and one of them is kept (Wang 5.5)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from linetrail.detection.character_paths import CharacterPaths
+from linetrail.detection.characters import Characters
+from linetrail.detection.curves import fit_ribbon, principal_axis
+from linetrail.detection.pieces import Piece
+from linetrail.ribbon import Array, Ribbon, arc_lengths, unit
+
+CHARACTER_MARGIN = 0.04  # thicknesses around the ink
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A line that awaits verification."""
+
+    ribbon: Ribbon
+    piece_score: float | None  # None for a line of characters alone
+    support: Characters  # the characters on it, from the paths of every layer
+
+
+def inside(ribbon: Ribbon, points: Array) -> Array:
+    """The rows of the points that lie in the ribbon."""
+    rows = np.flatnonzero(
+        ((points >= ribbon.polygon.min(0)) & (points <= ribbon.polygon.max(0))).all(1)
+    )
+    return np.asarray(rows[shapely.contains_xy(shapely.Polygon(ribbon.polygon), points[rows])])
+
+
+def fuse(pieces: Sequence[Piece], layers: Sequence[CharacterPaths]) -> list[Candidate]:
+    """Lines of pieces go first, then character paths, cheapest first.
+
+    A path with most of its characters in earlier lines is a repeat, and only supports those.
+    """
+    table = Characters.concatenate(
+        [layer.table.take(np.arange(sum(layer.lengths))) for layer in layers]
+    )
+    claimed = np.zeros(len(table), bool)
+
+    def claim(ribbon: Ribbon, piece_score: float | None) -> Candidate:
+        rows = inside(ribbon, table.centres)
+        claimed[rows] = True
+        return Candidate(ribbon, piece_score, table.take(rows))
+
+    candidates = [claim(piece.ribbon, piece.score) for piece in pieces]
+    starts = np.cumsum([0, *(length for layer in layers for length in layer.lengths)])
+    for path in np.argsort([cost for layer in layers for cost in layer.costs], kind="stable"):
+        free = starts[path] + np.flatnonzero(~claimed[starts[path] : starts[path + 1]])
+        if 2 * len(free) > starts[path + 1] - starts[path]:
+            longest = max(np.split(free, np.flatnonzero(np.diff(free) > 1) + 1), key=len)
+            candidates.append(claim(ribbon_around(table.take(longest)), None))
+    return candidates
+
+
+def ribbon_around(path: Characters) -> Ribbon:
+    """The outline of a path's characters."""
+    centres = path.centres
+    heading = unit(path.along[0])
+    if len(path) > 1:
+        axis = principal_axis(centres)
+        # Ascenders and descenders tilt the axis of a few characters that are really level.
+        if np.ptp(centres @ (heading[::-1] * (1, -1))) > 0.35 * path.heights.max():
+            heading = axis
+    up = heading[::-1] * (1, -1)
+    if len(path) > 4:
+        tangents = unit(np.gradient(centres, axis=0))
+        normals = tangents[:, ::-1] * (1, -1)
+        spans = 2 * (np.abs((path.along * normals).sum(1)) + np.abs((path.across * normals).sum(1)))
+        thickness = float(np.percentile(spans, 75))
+        curve = fit_ribbon(centres, arc_lengths(centres), np.full(len(path), thickness))
+        if len(curve.top) > 2 and np.ptp(curve.centre @ up) > 0.7 * thickness:
+            return curve.padded(0.45, CHARACTER_MARGIN).from_left_or_top()
+    frame = np.stack([heading, up], 1)
+    reach = np.hypot(path.along @ frame, path.across @ frame)
+    (start, low), (end, high) = (centres @ frame - reach).min(0), (centres @ frame + reach).max(0)
+    centre = np.outer([start, end], heading) + up * (low + high) / 2
+    return (
+        Ribbon.around(centre, high - low)
+        .padded(CHARACTER_MARGIN, CHARACTER_MARGIN)
+        .from_left_or_top()
+    )

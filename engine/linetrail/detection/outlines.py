@@ -1,0 +1,67 @@
+"""Lines as users receive them: valid polygons inside the picture, in reading order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from linetrail.events import Polygon
+from linetrail.ribbon import Array, Ribbon
+
+
+def outline(ribbon: Ribbon, width: int, height: int) -> Polygon:
+    """The top edge, then the bottom edge backwards, to a tenth of a pixel."""
+    size = np.array([width, height])
+    if (ribbon.polygon < 0).any() or (ribbon.polygon > size).any():
+        ribbon = visible_part(ribbon, size)
+    # A ring's ends can overlap and a tight bend can fold, which a little less of it mends.
+    for shrink in (0, 0.1, 0.2, 0.3, 0.4):
+        points = (
+            (ribbon.padded(-shrink, -shrink / 2) if shrink else ribbon)
+            .polygon.clip(0, size)
+            .round(1)
+        )
+        if shapely.Polygon(points).is_valid:
+            break
+    else:
+        low = ribbon.polygon.min(0).clip(0, size - 1).round(1)
+        high = ribbon.polygon.max(0).clip(low + 1, size).round(1)
+        points = np.array([low, (high[0], low[1]), high, (low[0], high[1])])
+    return tuple((x, y) for x, y in points.tolist())
+
+
+def visible_part(ribbon: Ribbon, size: Array) -> Ribbon:
+    """Cut off the ends that lie wholly outside, so that clipping does not bend what is left."""
+    fine = ribbon.resampled(int(np.clip(ribbon.length / 2, 2, 2000)))
+    edges = np.stack([fine.top, fine.centre, fine.bottom])
+    rows = np.flatnonzero(((edges >= 0) & (edges <= size)).all(2).any(0))
+    if len(rows) < 2:
+        return ribbon
+    kept = np.s_[max(rows[0] - 1, 0) : rows[-1] + 2]
+    return Ribbon(fine.top[kept], fine.bottom[kept]).resampled(len(ribbon.top))
+
+
+def reading_order(ribbons: Sequence[Ribbon]) -> list[int]:
+    """Rows from the top, and each row from the left. Tilted pages are read along their tilt."""
+    if not ribbons:
+        return []
+    chords = np.array([ribbon.centre[-1] - ribbon.centre[0] for ribbon in ribbons])
+    dx, dy = chords[np.abs(chords[:, 0]) > np.abs(chords[:, 1])].sum(0)
+    tilt = np.arctan2(dy, dx)
+    level = np.array([[np.cos(tilt), -np.sin(tilt)], [np.sin(tilt), np.cos(tilt)]])
+    turned = [ribbon.centre @ level for ribbon in ribbons]
+    lefts, tops = np.array([centre.min(0) for centre in turned]).T
+    rows: list[list[int]] = []
+    for index in np.argsort(tops, kind="stable").tolist():
+        first = rows[-1][0] if rows else index
+        if (
+            rows
+            and tops[index] - tops[first]
+            < min(ribbons[index].thickness, ribbons[first].thickness) / 2
+        ):
+            rows[-1].append(index)
+        else:
+            rows.append([index])
+    return [index for row in rows for index in sorted(row, key=lambda index: lefts[index])]

@@ -1,0 +1,46 @@
+"""Stage 6's observations: a pyramid of gradient histograms in a sliding window (Sain 3.2.1)."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from linetrail.ribbon import Array, Ribbon
+
+WINDOW_HEIGHT, WINDOW_WIDTH = 40, 8  # px; windows overlap by half
+BINS = 8
+FEATURES = BINS * (1 + 4 + 16)
+MARGIN = 0.1  # thicknesses; the quiet above and below a line is part of its look
+FLAT = 600.0  # summed gradient under which a window counts as empty
+
+
+def phog_windows(image: Array, ribbon: Ribbon) -> Array:
+    """(windows, 168) along the straightened line."""
+    wide = ribbon.padded(MARGIN, MARGIN)
+    stride = WINDOW_WIDTH // 2
+    width = int(np.clip(wide.length / wide.thickness * WINDOW_HEIGHT / stride, 3, 400)) * stride
+    strip = strongest_channel(wide.straighten(image, WINDOW_HEIGHT, width))
+    strength, angle = cv2.cartToPolar(
+        cv2.Sobel(strip, cv2.CV_32F, 1, 0), cv2.Sobel(strip, cv2.CV_32F, 0, 1)
+    )
+    octant = (angle * (BINS / (2 * np.pi)) + 0.5).astype(int) % BINS
+    # The finest cells are a quarter of the window each way, and neighbouring windows share them.
+    cell = np.arange(width) // (WINDOW_WIDTH // 4) * 4 + np.arange(WINDOW_HEIGHT)[:, None] // (
+        WINDOW_HEIGHT // 4
+    )
+    cells = np.bincount((cell * BINS + octant).ravel(), strength.ravel(), 2 * width * BINS)
+    halves = cells.reshape(-1, 2, 4, BINS)
+    fine = np.concatenate([halves[:-1], halves[1:]], axis=1)
+    middle = fine.reshape(-1, 2, 2, 2, 2, BINS).sum((2, 4))
+    levels = [level.reshape(len(fine), -1) for level in (middle.sum((1, 2)), middle, fine)]
+    totals = levels[0].sum(1, keepdims=True)
+    return np.asarray(np.sqrt(np.hstack(levels) / (totals + 0.3 * totals.mean() + FLAT)))
+
+
+def strongest_channel(strip: Array) -> Array:
+    """The strip along its main axis of colour, with the ink bright, so that any colours do."""
+    colours = strip.reshape(-1, 3).astype(np.float32)
+    colours -= cv2.mean(strip)[:3]
+    values = colours @ np.linalg.eigh(colours.T @ colours)[1][:, -1]
+    plane = values.reshape(strip.shape[:2])
+    return np.asarray(-plane if plane[[0, -1]].sum() > 0 else plane)

@@ -1,0 +1,53 @@
+"""Two ways to make lines of skeleton pieces: cheapest paths, and the paper's junction rule."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from linetrail.detection.curves import join
+from linetrail.detection.graph import Graph, Path
+from linetrail.detection.links import piece_ends, piece_link_features, piece_links
+from linetrail.detection.pieces import Piece
+from linetrail.models.classifier import Classifier, logit
+from linetrail.ribbon import Array
+
+START_COST = 0.0  # a piece is more often a whole line than part of one
+JUNCTION_REACH = 0.1  # of a piece's length (Sain 3.1.2), or its thickness if that is more
+
+
+def graph_of(pieces: Sequence[Piece], links: Array, link_costs: Array) -> Graph:
+    tips = piece_ends(pieces)[0]
+    costs = -logit(np.array([piece.score for piece in pieces]))
+    return Graph(
+        costs, (tips[::2] + tips[1::2]) / 2, tips[1::2] - tips[::2], links, link_costs, START_COST
+    )
+
+
+def piece_graph(image: Array, pieces: Sequence[Piece], judge: Classifier) -> Graph:
+    links = piece_links(pieces)
+    return graph_of(pieces, links, -judge.logits(piece_link_features(image, pieces, links)))
+
+
+def junction_graph(pieces: Sequence[Piece]) -> Graph:
+    """Links between ends that meet, cheapest for the two best-scoring branches (Sain 3.2.2)."""
+    tips, _, sizes = piece_ends(pieces)
+    links = piece_links(pieces)
+    lengths = np.array([piece.ribbon.length for piece in pieces])[links // 2]
+    reach = np.maximum(JUNCTION_REACH * lengths, sizes[links]).max(1)
+    links = links[np.hypot(*(tips[links[:, 0]] - tips[links[:, 1]]).T) < reach]
+    return graph_of(pieces, links, -np.array([piece.score for piece in pieces])[links // 2].sum(1))
+
+
+def piece_of(path: Path, pieces: Sequence[Piece]) -> Piece:
+    """The path as one piece, scored by its parts in proportion to their lengths."""
+    parts = [pieces[vertex] for vertex in path.vertices]
+    ribbons = [
+        p.ribbon.reversed() if end % 2 else p.ribbon
+        for p, end in zip(parts, path.entries, strict=True)
+    ]
+    score = np.average(
+        [part.score for part in parts], weights=[ribbon.length for ribbon in ribbons]
+    )
+    return Piece(join(ribbons).from_left_or_top(), float(score))

@@ -1,0 +1,145 @@
+"""Stage 3: from a text map or mask to pieces of line, each with two ends and a direction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from linetrail.detection.curves import fit_ribbon, principal_axis, straight_ribbon
+from linetrail.detection.skeletons import branches, open_holes
+from linetrail.detection.text_map import CORE_HALF_WIDTH, CORE_SETBACK, TextMap
+from linetrail.ribbon import Array, Ribbon, arc_lengths, unit
+
+CORE_THRESHOLD = 0.4
+LEAST_CORE = 0.04  # square thicknesses; a lone "1" has about 0.08
+SKELETON_CELLS = 12  # a thickness; blobs are thinned at this resolution
+MOST_PIECES = 1000  # a picture, the largest first; bounds the work on noise
+MOST_CELLS = 3000  # of a blob, used to fit its curve
+SHORT_SKELETON = 1 / 7  # of the mean length (Sain 3.1.2)
+UNSCORED = 0.75  # likely enough to be a path, so that verification decides
+
+
+@dataclass(frozen=True)
+class Piece:
+    ribbon: Ribbon
+    score: float
+
+
+def blobs(mask: Array, least_area: int) -> list[tuple[Array, tuple[slice, slice]]]:
+    """Each connected part of a mask, cut to its box, with that box."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    found = []
+    for index in np.argsort(-areas, kind="stable")[: min((areas >= least_area).sum(), MOST_PIECES)]:
+        x, y, width, height, _ = stats[index + 1]
+        box = np.s_[y : y + height, x : x + width]
+        found.append(((labels[box] == index + 1).view(np.uint8), box))
+    return found
+
+
+def pieces_of_map(text_map: TextMap) -> list[Piece]:
+    pieces = []
+    for blob, box in blobs((text_map.core > CORE_THRESHOLD).view(np.uint8), 3):
+        y, x = np.nonzero(blob)
+        area = len(x) * text_map.cell.prod()
+        every = len(x) // MOST_CELLS + 1
+        x, y = x[::every] + box[1].start, y[::every] + box[0].start
+        strength = text_map.core[y, x]
+        log_thickness, cosine, sine = text_map.geometry[:, y // 2, x // 2].astype(float)
+        thickness = np.exp(log_thickness)
+        typical = float(thickness.mean())
+        if area < LEAST_CORE * typical**2:
+            continue
+        points = (np.stack([x, y], 1) + 0.5) * text_map.cell
+        heading = heading_of(points, np.arctan2(sine.sum(), cosine.sum()) / 2, typical)
+        cores = []
+        if not is_straight(points, heading, typical):
+            zoom = min(SKELETON_CELLS * text_map.cell[0] / typical, 2)
+            axes = axes_of(blob, text_map.core[box], zoom)
+            corner = np.array([box[1].start, box[0].start])
+            cores = along_axes(
+                [(axis + corner) * text_map.cell for axis in axes], points, thickness
+            )
+        for core, members in cores or [
+            (straight_ribbon(points, heading, thickness), np.arange(len(x)))
+        ]:
+            reach = (core.length + text_map.cell[0]) / core.thickness
+            # A line shorter than it is thick had its core set back by less.
+            whole = min(reach + 2 * CORE_SETBACK, reach / (1 - 2 * CORE_SETBACK))
+            ribbon = core.padded((whole - core.length / core.thickness) / 2, 0)
+            pieces.append(Piece(ribbon.from_left_or_top(), float(strength[members].mean())))
+    return pieces
+
+
+def heading_of(points: Array, mapped_angle: float, thickness: float) -> Array:
+    """A long core shows its own direction best. For a short one the map's is better."""
+    own = principal_axis(points)
+    if np.ptp(points @ own) > 2 * thickness:
+        return own
+    return np.array([np.cos(mapped_angle), np.sin(mapped_angle)])
+
+
+def is_straight(points: Array, heading: Array, thickness: float) -> bool:
+    """A core no wider than one line's has a straight skeleton, so thinning it can be skipped."""
+    along, across = points @ heading, points @ (heading[::-1] * (1, -1))
+    if np.ptp(along) < 1.2 * thickness:
+        return True
+    return bool(across.std() < 0.8 * CORE_HALF_WIDTH * thickness)
+
+
+def axes_of(blob: Array, strength: Array, zoom: float) -> list[Array]:
+    """Skeleton branches of a core, in the blob's own cells."""
+    size = [max(round(side * zoom), 1) for side in blob.shape[::-1]]
+    small = (cv2.resize(blob * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 110).view(
+        np.uint8
+    )
+    small = open_holes(
+        np.pad(small, 1), np.pad(cv2.resize(strength, size), 1), SKELETON_CELLS**2 / 4
+    )
+    found = [(axis - 1) * blob.shape[::-1] / size for axis in branches(small, 0.8 * SKELETON_CELLS)]
+    return [axis for axis in found if len(axis) > 0.5 * SKELETON_CELLS]
+
+
+def along_axes(axes: list[Array], points: Array, thickness: Array) -> list[tuple[Ribbon, Array]]:
+    """Give each point to the nearest axis, and fit a curve to each axis's points."""
+    if not axes:
+        return []
+    smooth = [cv2.blur(axis, (1, 9), borderType=cv2.BORDER_REPLICATE) for axis in axes]
+    stations = np.concatenate(smooth)
+    # Tangents are taken over a stretch, because a skeleton's tips bend into the blob's corners.
+    tangents = unit(
+        np.concatenate([cv2.blur(np.gradient(axis, axis=0), (1, 15)) for axis in smooth])
+    )
+    owners = np.repeat(np.arange(len(axes)), [len(axis) for axis in axes])
+    _, nearest = KDTree(stations).query(points)
+    along = np.concatenate([arc_lengths(axis) for axis in smooth])[nearest]
+    along += ((points - stations[nearest]) * tangents[nearest]).sum(1)
+    groups = (np.flatnonzero(owners[nearest] == owner) for owner in range(len(axes)))
+    return [(fit_ribbon(points[m], along[m], thickness[m]), m) for m in groups if len(m) > 4]
+
+
+def pieces_of_mask(mask: Array, cell: float) -> list[Piece]:
+    """Pieces of a mask that covers the text itself, which gives their width and no score."""
+    depth = cv2.distanceTransform(np.pad(mask, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    ribbons = []
+    for blob, box in blobs(mask, 60):
+        solid = open_holes(np.pad(blob, 1), np.pad(depth[box], 1), 8 * float(depth[box].max()) ** 2)
+        inside = cv2.distanceTransform(solid, cv2.DIST_L2, 3)
+        y, x = np.nonzero(solid)
+        every = len(x) // MOST_CELLS + 1
+        points, axes = np.stack([x, y], 1)[::every] + 0.5, branches(solid)
+        if not axes:
+            continue
+        stations = np.concatenate(axes)
+        widths = 2 * inside[stations[:, 1].astype(int), stations[:, 0].astype(int)].astype(float)
+        corner = np.array([box[1].start, box[0].start]) - 1
+        thickness = widths[KDTree(stations).query(points)[1]] * cell
+        placed = [(axis + corner) * cell for axis in axes]
+        ribbons += [ribbon for ribbon, _ in along_axes(placed, (points + corner) * cell, thickness)]
+    least = SHORT_SKELETON * np.mean([ribbon.length for ribbon in ribbons] or [0])
+    return [
+        Piece(ribbon.from_left_or_top(), UNSCORED) for ribbon in ribbons if ribbon.length > least
+    ]

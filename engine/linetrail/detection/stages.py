@@ -1,0 +1,29 @@
+"""The three methods, as arrangements of the same stages."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from linetrail.detection.fourier_mask import GAUSSIAN_SIGMA
+from linetrail.options import Method
+
+
+@dataclass(frozen=True)
+class Stages:
+    """Which stages run. Switching one off shows what it contributes."""
+
+    mask: bool = True  # look only where stage 1 points; otherwise everywhere
+    text_map: bool = True  # stage 1 is the network; otherwise the Fourier filter
+    fourier_sigma: float = GAUSSIAN_SIGMA
+    characters: bool = True
+    colour: bool = True  # characters in blue, green and red as well as grey
+    pieces: bool = True
+    junctions: bool = False  # join pieces by the paper's rule instead of by paths
+    hmm: bool = True
+
+
+ARRANGEMENTS = {
+    Method.AUTO: Stages(),
+    Method.PATHS: Stages(mask=False, pieces=False, hmm=False),
+    Method.SKELETON: Stages(text_map=False, characters=False, junctions=True),
+}

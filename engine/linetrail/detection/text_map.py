@@ -1,0 +1,94 @@
+"""Stage 1: a small network marks the core of each line, with its thickness and direction."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from linetrail.models.network import Network
+from linetrail.ribbon import Array
+
+TYPICAL_THICKNESS = 24.0  # px; the network reports the log of the thickness over this
+CORE_HALF_WIDTH = 0.2  # thicknesses from the centre line to the core's side
+CORE_SETBACK = 0.22  # thicknesses from the line's end to the core's end
+COARSEST_STRIDE = 32  # px; the network's input is a multiple of this
+
+USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged towards this
+LARGEST_ZOOM = 1.5
+MOST_PIXELS = 1920 * 1152  # larger pictures are reduced to this
+SCALE_STEP = 2.2
+THICKEST = 70  # px that one scale is trusted with; scales go on until this is most of the picture
+# A scale is believed fully when the text looks between the middle two of these thicknesses (px).
+TRUST_THICKNESS = np.log(np.array([5, 13, 48, 120], np.float32) / np.float32(TYPICAL_THICKNESS))
+LEAST_TRUST = 0.02
+
+
+@dataclass(frozen=True)
+class TextMap:
+    """`geometry` has half the resolution of `core`."""
+
+    core: Array  # (h, w) probability
+    geometry: Array  # (3, h / 2, w / 2): log of thickness in picture pixels, cos 2a, sin 2a
+    cell: Array  # (x, y) picture pixels a cell of `core`
+
+
+def default_scales(width: int, height: int) -> list[float]:
+    area = width * height
+    finest = min(max((USUAL_PIXELS / area) ** 0.5, 1), LARGEST_ZOOM, (MOST_PIXELS / area) ** 0.5)
+    scales = [finest]
+    while min(width, height) * scales[-1] * 0.55 > THICKEST:
+        scales.append(scales[-1] / SCALE_STEP)
+    return scales
+
+
+def shrink(image: Array, size: tuple[int, int]) -> Array:
+    """Resize without aliasing. Halving first is several times faster than one area resize."""
+    while image.shape[1] >= 1.9 * size[0] and image.shape[0] >= 1.9 * size[1]:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+    return image if image.shape[1::-1] == size else cv2.resize(image, size)
+
+
+def map_at(network: Network, image: Array, scale: float) -> TextMap:
+    size = np.array(image.shape[1::-1])
+    width, height = (max(round(side * scale / 4), 1) * 4 for side in size)
+    right, below = -width % COARSEST_STRIDE, -height % COARSEST_STRIDE
+    padded = cv2.copyMakeBorder(
+        shrink(image, (width, height)), 0, below, 0, right, cv2.BORDER_REPLICATE
+    )
+    planes = network(padded[None])[0, :, : height // 4, : width // 4]
+    quarters = 1 / (1 + np.exp(-planes[:4].clip(-20, 20)))
+    core = np.empty((height // 2, width // 2), np.float32)
+    core[::2, ::2], core[::2, 1::2], core[1::2, ::2], core[1::2, 1::2] = quarters
+    planes[4] += np.log(TYPICAL_THICKNESS / scale)
+    return TextMap(core, planes[4:], size / core.shape[::-1])
+
+
+def read_text_map(network: Network, image: Array, scales: Sequence[float]) -> TextMap:
+    """Run the network at each scale, and average the scales that suit the text at each place."""
+    scales = sorted(scales, reverse=True)
+    maps = [map_at(network, image, scale) for scale in scales]
+    if len(maps) == 1:
+        return maps[0]
+    fine, coarse = maps[0].core.shape[::-1], maps[0].geometry.shape[:0:-1]
+
+    def trust(log_thickness: Array, scale: float) -> Array:
+        seen = log_thickness + np.float32(np.log(scale / TYPICAL_THICKNESS))
+        rising = (seen - TRUST_THICKNESS[0]) / (TRUST_THICKNESS[1] - TRUST_THICKNESS[0])
+        falling = (TRUST_THICKNESS[3] - seen) / (TRUST_THICKNESS[3] - TRUST_THICKNESS[2])
+        return np.asarray(np.minimum(rising, falling).clip(LEAST_TRUST, 1), np.float32)
+
+    votes = np.full((4, *coarse[::-1]), 1e-9, np.float32)
+    for part, scale in zip(maps, scales, strict=True):
+        say = cv2.resize(part.core, part.geometry.shape[:0:-1]) * trust(part.geometry[0], scale)
+        for total, plane in zip(votes, (*(part.geometry * say), say), strict=True):
+            total += cv2.resize(plane, coarse)
+    geometry = votes[:3] / votes[3]
+    shares = [trust(geometry[0], scale) for scale in scales]
+    whole = np.sum(shares, axis=0)
+    core = np.zeros_like(maps[0].core)
+    for part, share in zip(maps, shares, strict=True):
+        core += cv2.resize(part.core, fine) * cv2.resize(share / whole, fine)
+    return TextMap(core, geometry, maps[0].cell)

@@ -1,0 +1,76 @@
+"""The trained weights and their loader."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from linetrail.errors import ModelError
+from linetrail.models.classifier import Classifier
+from linetrail.models.hmm import MixtureHmm
+from linetrail.models.network import Network
+from linetrail.ribbon import Array
+
+SHIPPED = Path(__file__).parent
+TEXT_MAP_FILE = "text_map.onnx"
+CHARACTERS_FILE = "characters.onnx"
+LINKS_FILE = "links.npz"
+HMM_FILE = "hmm.npz"
+VERDICTS_FILE = "verdicts.npz"
+FILES = (TEXT_MAP_FILE, CHARACTERS_FILE, LINKS_FILE, HMM_FILE, VERDICTS_FILE)
+
+
+@dataclass(frozen=True)
+class Models:
+    """Everything that the detector has learnt. Threads and streams may share one."""
+
+    text_map: Network
+    characters: Network
+    links: dict[str, Classifier]  # by what they join
+    hmms: dict[str, MixtureHmm]  # "text" and "other"
+    verdicts: dict[str, Classifier]  # by method
+
+    @classmethod
+    def load(cls, folder: Path | str | None = None, threads: int = 1) -> Models:
+        """Load the shipped models. Each one that `folder` holds replaces its shipped one."""
+        own = [path for name in FILES if folder and (path := Path(folder) / name).exists()]
+        if folder and not own:
+            raise ModelError(f"{folder} holds no model: expected any of {', '.join(FILES)}")
+        paths = {name: SHIPPED / name for name in FILES} | {path.name: path for path in own}
+        return cls(
+            Network(paths[TEXT_MAP_FILE], threads),
+            Network(paths[CHARACTERS_FILE], threads),
+            _load(paths[LINKS_FILE], Classifier),
+            _load(paths[HMM_FILE], MixtureHmm),
+            _load(paths[VERDICTS_FILE], Classifier),
+        )
+
+
+Record = TypeVar("Record", Classifier, MixtureHmm)
+
+
+def _load(path: Path, record: type[Record]) -> dict[str, Record]:
+    """Read arrays named `model.field`."""
+    fields: dict[str, dict[str, Array]] = {}
+    try:
+        with np.load(path) as arrays:
+            for key, array in arrays.items():
+                model, field = key.split(".")
+                fields.setdefault(model, {})[field] = array
+        return {model: record(**values) for model, values in fields.items()}
+    except (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile) as error:
+        raise ModelError(f"cannot load the model {path}: {error}") from None
+
+
+def save(path: Path, models: Mapping[str, Classifier | MixtureHmm]) -> None:
+    arrays = {
+        f"{name}.{field}": array
+        for name, model in models.items()
+        for field, array in asdict(model).items()
+    }
+    np.savez_compressed(path, **arrays)

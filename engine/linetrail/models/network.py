@@ -1,0 +1,30 @@
+"""A network on onnxruntime."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from linetrail.errors import ModelError
+from linetrail.ribbon import Array
+
+
+class Network:
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        # Idle threads that spin would be charged to every frame.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A memory plan is kept for every input shape, and ours take any shape.
+        options.enable_mem_pattern = False
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no other base
+            reason = " ".join(str(error).split())
+            raise ModelError(f"cannot load the model {path}: {reason}") from None
+
+    def __call__(self, batch: Array) -> Array:
+        return np.asarray(self._session.run(None, {"input": batch})[0])

@@ -1,0 +1,1 @@
+"""Synthetic text, training and ONNX export for the models that linetrail ships."""

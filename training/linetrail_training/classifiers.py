@@ -1,0 +1,115 @@
+"""Fitting of the small classifiers: the costs of links, and the verdict on a line."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.neural_network import MLPClassifier
+
+from linetrail.detection import Detector, links
+from linetrail.detection.character_paths import best_of_overlapping, score
+from linetrail.detection.characters import Characters
+from linetrail.detection.fusion import fuse
+from linetrail.detection.regions import find_regions
+from linetrail.detection.sheets import Sheet
+from linetrail.detection.stopwatch import Stopwatch
+from linetrail.models.classifier import Classifier
+from linetrail.ribbon import Array
+from linetrail_training.labels import Example
+from linetrail_training.truth import are_right, same_line, words_at, words_of_characters
+
+MEMBERS, UNITS = 4, 8  # several small networks, averaged, are steadier than one
+MOST_ROWS = 30_000
+log = logging.getLogger(__name__)
+
+Views = Iterable[tuple[Example, Array]]
+Samples = list[tuple[Array, Array]]  # rows of measurements, and their answers (NaN if unknown)
+
+
+def fit_classifier(name: str, samples: Samples, rng: Generator) -> Classifier:
+    answers = np.concatenate([[], *(answers for _, answers in samples)])
+    if not {0, 1} <= set(answers.tolist()):
+        raise ValueError(f"fitting '{name}' needs right and wrong cases: give it more pictures")
+    known = rng.permutation(np.flatnonzero(~np.isnan(answers)))[:MOST_ROWS]
+    rows, answers = (
+        np.concatenate([rows for rows, _ in samples if len(rows)])[known],
+        answers[known],
+    )
+    low, high = np.percentile(rows, [0.2, 99.8], axis=0)
+    rows = rows.clip(low, high)
+    mean, spread = rows.mean(0), np.where(high > low, rows.std(0), np.inf)
+    with warnings.catch_warnings(action="ignore"):  # it need not converge fully
+        members = [
+            MLPClassifier((UNITS,), solver="lbfgs", alpha=5.0, max_iter=150, random_state=seed).fit(
+                (rows - mean) / spread, answers
+            )
+            for seed in rng.integers(2**31, size=MEMBERS).tolist()
+        ]
+    hidden = np.hstack([member.coefs_[0] for member in members]) / spread[:, None]
+    classifier = Classifier(
+        low,
+        high,
+        hidden,
+        np.hstack([member.intercepts_[0] for member in members]) - mean @ hidden,
+        np.hstack([member.coefs_[1][:, 0] for member in members]) / MEMBERS,
+        np.mean([member.intercepts_[1] for member in members], axis=0),
+    )
+    accuracy = np.mean((classifier.logits(rows) > 0) == answers)
+    log.info(
+        "%s: %d cases, %.0f%% yes, %.1f%% fitted",
+        name,
+        len(rows),
+        100 * answers.mean(),
+        100 * accuracy,
+    )
+    return classifier
+
+
+def fit_links(detector: Detector, views: Views, rng: Generator) -> dict[str, Classifier]:
+    samples: dict[str, Samples] = {"pieces": [], "strip": [], "picture": []}
+    for number, (example, picture) in enumerate(views):
+        pieces = detector.pieces(picture)
+        if pieces:
+            ends = links.piece_links(pieces)
+            tips, headings, sizes = links.piece_ends(pieces)
+            words = words_at(example, tips - 0.3 * headings * sizes[:, None])
+            samples["pieces"].append(
+                (links.piece_link_features(picture, pieces, ends), same_line(example, words[ends]))
+            )
+        if number % 3:
+            continue  # a picture holds far more characters than pieces
+        for sheet in (
+            Sheet.of_picture(picture),
+            *Sheet.of_strips(picture, [p.ribbon for p in pieces]),
+        ):
+            regions = find_regions(sheet, (int(rng.integers(4)),))
+            table = Characters.of(regions, 0)
+            score(table, regions, detector.models)
+            table = table.take(best_of_overlapping(table))
+            ends = links.character_links(
+                table, links.near_pairs(table.centres, table.layers), sheet.straightened
+            )
+            answers = same_line(example, words_of_characters(example, table)[ends // 2])
+            samples["strip" if sheet.straightened else "picture"].append(
+                (links.character_link_features(table, ends), answers)
+            )
+    return {name: fit_classifier(name, found, rng) for name, found in samples.items()}
+
+
+def verdict_samples(detector: Detector, example: Example, picture: Array) -> tuple[Array, Array]:
+    pieces = detector.pieces(picture)
+    if detector.stages.junctions:  # its search already needs a verdict on each piece
+        candidates = fuse(pieces, [])
+    else:
+        candidates = detector.search(picture, pieces, (), 0, Stopwatch()).candidates
+    return detector.measure(picture, candidates), are_right(example, [c.ribbon for c in candidates])
+
+
+def fit_verdict(detector: Detector, views: Views, rng: Generator) -> Classifier:
+    return fit_classifier(
+        detector.method, [verdict_samples(detector, *view) for view in views], rng
+    )

@@ -1,0 +1,143 @@
+"""`linetrail-train`: one seeded command for each model."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import numpy as np
+import typer
+
+from linetrail import models
+from linetrail.detection import Detector
+from linetrail.errors import LinetrailError
+from linetrail.options import Method
+from linetrail_training.labels import Example, read_folder
+from linetrail_training.views import views
+
+app = typer.Typer(help="Train linetrail's models.", add_completion=False, no_args_is_help=True)
+
+Folders = Annotated[list[Path], typer.Argument(help="Folders of pictures with a labels.jsonl.")]
+Out = Annotated[Path, typer.Option(help="The models folder to write to.")]
+Seed = Annotated[int, typer.Option(help="Seeds every random choice.")]
+Steps = Annotated[int, typer.Option(help="Batches to train on.", min=1)]
+Pictures = Annotated[int, typer.Option(help="Pictures to gather cases from.", min=1)]
+StartFrom = Annotated[Path | None, typer.Option(help="A models folder to fine-tune from.")]
+
+
+def training_part(folder: Path) -> list[Example]:
+    return [example for example in read_folder(folder) if not example.held_out]
+
+
+def held_out_part(folder: Path) -> list[Example]:
+    if held_out := [example for example in read_folder(folder) if example.held_out]:
+        return held_out
+    raise ValueError(f"{folder} is too small: none of its pictures falls in the held-out tenth")
+
+
+def detector_in(out: Path, method: Method = Method.AUTO) -> Detector:
+    """A detector with the models trained so far, and the shipped ones for the rest."""
+    out.mkdir(parents=True, exist_ok=True)
+    started = any((out / name).exists() for name in models.FILES)
+    return Detector(models.Models.load(out if started else None), method)
+
+
+@app.command()
+def synthesise(
+    folders: Folders,
+    out: Annotated[Path, typer.Option(help="The labelled folder to write.")],
+    count: Annotated[int, typer.Option(help="Pictures to draw.")] = 5000,
+    seed: Seed = 0,
+) -> None:
+    """Draw text in many scripts on the text-free parts of the folders' pictures."""
+    from linetrail_training.synthesis.scenes import write_scenes
+
+    write_scenes(out, count, [e for folder in folders for e in training_part(folder)], seed)
+
+
+@app.command()
+def text_map(
+    folders: Folders, out: Out, steps: Steps = 55_000, seed: Seed = 0, start_from: StartFrom = None
+) -> None:
+    """Train the network that says where to look. Run it again to resume."""
+    from linetrail_training.text_map.train import train_text_map
+
+    out.mkdir(parents=True, exist_ok=True)
+    train_text_map([training_part(folder) for folder in folders], out, steps, seed, start_from)
+
+
+@app.command()
+def characters(
+    folders: Folders,
+    out: Out,
+    pictures: Pictures = 2400,
+    steps: Steps = 9000,
+    seed: Seed = 0,
+    start_from: StartFrom = None,
+) -> None:
+    """Train the network that scores MSER regions."""
+    from linetrail_training.characters import train_characters
+
+    parts = [training_part(folder) for folder in folders]
+    train_characters(detector_in(out), parts, out, pictures, steps, seed, start_from)
+
+
+@app.command()
+def links(folders: Folders, out: Out, pictures: Pictures = 900, seed: Seed = 0) -> None:
+    """Fit the costs of the graph's links, on the held-out tenth."""
+    from linetrail_training.classifiers import fit_links
+
+    rng = np.random.default_rng(seed)
+    cases = views([held_out_part(folder) for folder in folders], pictures, rng)
+    models.save(out / models.LINKS_FILE, fit_links(detector_in(out), cases, rng))
+
+
+@app.command()
+def hmm(
+    folders: Folders,
+    out: Out,
+    pictures: Pictures = 1500,
+    windows: Annotated[int, typer.Option(help="Windows to fit each HMM to.")] = 24_000,
+    iterations: Annotated[int, typer.Option(help="Rounds of Baum-Welch.", min=1)] = 4,
+    seed: Seed = 0,
+) -> None:
+    """Fit the text HMM to the detector's right lines, and the other HMM to its mistakes."""
+    from linetrail_training.hmms import exported, fit_hmm, gather_sequences
+
+    rng = np.random.default_rng(seed)
+    cases = views([training_part(folder) for folder in folders], pictures, rng)
+    found = gather_sequences(detector_in(out), cases, rng)
+    fitted = {
+        name: exported(fit_hmm(lines, windows, iterations, rng)) for name, lines in found.items()
+    }
+    models.save(out / models.HMM_FILE, fitted)
+
+
+@app.command()
+def verdict(
+    folders: Folders,
+    out: Out,
+    method: Method = Method.AUTO,
+    pictures: Pictures = 900,
+    seed: Seed = 0,
+) -> None:
+    """Fit one method's line confidence, on the held-out tenth. Do this last."""
+    from linetrail_training.classifiers import fit_verdict
+
+    rng = np.random.default_rng(seed)
+    detector = detector_in(out, method)
+    cases = views([held_out_part(folder) for folder in folders], pictures, rng)
+    fitted = detector.models.verdicts | {method.value: fit_verdict(detector, cases, rng)}
+    models.save(out / models.VERDICTS_FILE, fitted)
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    cv2.setNumThreads(0)  # OpenCV's thread pool does not survive the data loader's fork
+    try:
+        app()
+    except (LinetrailError, OSError, ValueError) as error:
+        sys.exit(f"linetrail-train: {error}")

@@ -1,0 +1,1 @@
+"""Pictures of drawn text with exact labels."""

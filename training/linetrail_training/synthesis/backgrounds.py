@@ -1,0 +1,77 @@
+"""What text is drawn on: text-free parts of photographs, and patterns that look like text."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from linetrail.ribbon import Array
+from linetrail_training.labels import Example
+
+
+def colour(rng: Generator) -> Array:
+    """Greys, blacks and whites are as common on signs as hues are."""
+    hue = rng.uniform(0, 255, 3)
+    grey = rng.choice([0, 255, rng.uniform(0, 255)])
+    return np.asarray(hue + (grey - hue) * rng.choice([0, 0.7, 0.95]))
+
+
+def clouds(size: int, rng: Generator) -> Array:
+    """A smooth random field of about -1 to 1, as (size, size, 1)."""
+    cells = int(rng.integers(2, 10))
+    field = rng.uniform(-1, 1, (cells, cells)).astype(np.float32)
+    return cv2.resize(field, (size, size), interpolation=cv2.INTER_CUBIC)[..., None]
+
+
+def photograph(examples: list[Example], size: int, rng: Generator) -> Array:
+    for _ in range(30):
+        example = examples[rng.integers(len(examples))]
+        side = int(min(example.size) * rng.uniform(0.35, 1))
+        corner = rng.integers(np.array(example.size) - side + 1)
+        outlines = [np.array(region["polygon"]) for region in example.regions]
+        touched = any(((p.max(0) > corner) & (p.min(0) < corner + side)).all() for p in outlines)
+        if side >= size / 4 and not touched:
+            x, y = corner
+            return cv2.resize(example.picture()[y : y + side, x : x + side], (size, size))
+    return plain(size, rng)
+
+
+def plain(size: int, rng: Generator) -> Array:
+    shaded = colour(rng) + clouds(size, rng) * rng.choice([0, 10, 40])
+    return np.asarray(shaded.clip(0, 255).astype(np.uint8))
+
+
+def pattern(size: int, rng: Generator) -> Array:
+    """Bricks, fences, windows, dots or tiles, seen at a slant."""
+    canvas = plain(2 * size, rng)
+    step_x = int(np.exp(rng.uniform(np.log(6), np.log(70))))
+    step_y = max(int(step_x * np.exp(rng.uniform(-1, 2))), 6)
+    fill = rng.uniform(0.2, 0.92, 2)
+    ink, stagger, variety = colour(rng), rng.choice([0, 0, 0.5]), rng.choice([0, 8, 30])
+    shape, stroke = rng.integers(6), int(rng.choice([-1, -1, 1, 2, 3]))
+    last_row = 2 * size if rng.random() < 0.6 else size + step_y * int(rng.integers(1, 3))
+    for row, y in enumerate(range(size if last_row < 2 * size else 0, last_row, step_y)):
+        for x in range(-int(row % 2 * stagger * step_x), 2 * size, step_x):
+            tint = (ink + rng.normal(0, variety)).tolist()
+            right, low = x + int(step_x * fill[0]), y + int(step_y * fill[1])
+            if shape == 0:
+                cv2.circle(canvas, (x, y), int(step_x * fill[0] / 2), tint, stroke, cv2.LINE_AA)
+            elif shape == 1:
+                cv2.line(canvas, (x, y), (x + step_x, low), tint, abs(stroke), cv2.LINE_AA)
+                cv2.line(canvas, (x, low), (x + step_x, y), tint, abs(stroke), cv2.LINE_AA)
+            else:
+                cv2.rectangle(canvas, (x, y), (right, low), tint, stroke)
+            if shape == 2:
+                cv2.line(canvas, (x, (y + low) // 2), (x + step_x, (y + low) // 2), tint, 2)
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * size
+    seen = corners + size / 2 + rng.normal(0, rng.choice([0, 0.05, 0.12]) * size, (4, 2))
+    view = cv2.getPerspectiveTransform(seen.astype(np.float32), corners)
+    return cv2.warpPerspective(canvas, view, (size, size))
+
+
+def random_background(examples: list[Example], size: int, rng: Generator) -> Array:
+    kind = rng.random()
+    if kind < 0.15:
+        return pattern(size, rng)
+    return plain(size, rng) if kind < 0.25 or not examples else photograph(examples, size, rng)

@@ -1,0 +1,125 @@
+"""Blocks of lettering: rows, columns and arcs, as coverage masks with their ribbons."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageFont
+
+from linetrail.ribbon import Array, Ribbon
+from linetrail_training.synthesis import scripts
+
+FONT_SIZE = 40  # px; blocks are drawn at this size and scaled when they are placed
+MARGIN = 16  # px around a block, for outlines and plates
+
+
+@dataclass(frozen=True)
+class Block:
+    ink: Array  # (height, width) uint8 coverage
+    lines: list[Ribbon]
+
+
+@lru_cache(maxsize=1024)
+def load_font(file: str) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(file, FONT_SIZE)
+
+
+def draw(text: str, font: ImageFont.FreeTypeFont) -> Array:
+    """The text's ink, cut tight."""
+    canvas = Image.new("L", (FONT_SIZE * (len(text) + 2) * 5 // 4, FONT_SIZE * 3))
+    ImageDraw.Draw(canvas).text((FONT_SIZE // 2, FONT_SIZE // 2), text, 255, font)
+    return np.asarray(canvas.crop(canvas.getbbox()))
+
+
+def stack(parts: list[Array], gaps: list[int], align: float) -> tuple[Array, list[Array]]:
+    """Put masks one under another. Returns the mask and each part's (x0, y0, x1, y1)."""
+    width = max(part.shape[1] for part in parts)
+    height = sum(part.shape[0] for part in parts) + sum(gaps[:-1])
+    ink = np.zeros((height + 2 * MARGIN, width + 2 * MARGIN), np.uint8)
+    boxes, y = [], MARGIN
+    for part, gap in zip(parts, gaps, strict=True):
+        x = MARGIN + int((width - part.shape[1]) * align)
+        ink[y : y + part.shape[0], x : x + part.shape[1]] = part
+        boxes.append(np.array([x, y, x + part.shape[1], y + part.shape[0]], float))
+        y += part.shape[0] + gap
+    return ink, boxes
+
+
+def level_ribbon(box: Array) -> Ribbon:
+    x0, y0, x1, y1 = box
+    tight = Ribbon(np.array([[x0, y0], [x1, y0]]), np.array([[x0, y1], [x1, y1]]))
+    return tight.padded(0.06, 0.06)  # people leave about this much around a word
+
+
+def spaced(text: str, font: ImageFont.FreeTypeFont, gap: int) -> Array:
+    """A row with extra room between its characters."""
+    canvas = Image.new("L", ((2 * FONT_SIZE + gap) * (len(text) + 1), FONT_SIZE * 3))
+    pen, x = ImageDraw.Draw(canvas), FONT_SIZE / 2
+    for character in text:
+        pen.text((x, FONT_SIZE // 2), character, 255, font)
+        x += font.getlength(character) + gap
+    return np.asarray(canvas.crop(canvas.getbbox()))
+
+
+def rows(script: scripts.Script, count: int, words: int, rng: Generator) -> Block:
+    font = load_font(scripts.choose_font(script, rng))
+    loose = (script.square or script.language == "en") and rng.random() < 0.2
+    gap = int(rng.uniform(0.1, 0.9 if script.square else 0.4) * FONT_SIZE)
+    texts = [
+        scripts.phrase(script, words and int(rng.integers(1, words + 1)), rng) for _ in range(count)
+    ]
+    parts = [spaced(text, font, gap) if loose else draw(text, font) for text in texts]
+    leading = int(rng.uniform(0.08, 0.7) * FONT_SIZE)
+    ink, boxes = stack(parts, [leading] * count, rng.choice([0, 0.5]))
+    return Block(ink, [level_ribbon(box) for box in boxes])
+
+
+def column(script: scripts.Script, rng: Generator) -> Block:
+    font = load_font(scripts.choose_font(script, rng))
+    text = (script.word(rng) + script.word(rng)).upper()[: rng.integers(3, 9)]
+    parts = [draw(character, font) for character in text]
+    ink, _ = stack(parts, [int(rng.uniform(0.08, 0.6) * FONT_SIZE)] * len(parts), 0.5)
+    height, width = ink.shape
+    centre = np.array([[width / 2, MARGIN], [width / 2, height - MARGIN]])
+    return Block(ink, [Ribbon.around(centre, width - 2 * MARGIN).padded(0.06, 0.06)])
+
+
+def bend(block: Block, rng: Generator) -> Block:
+    """Wrap rows around a circle, by anything up to nearly a whole turn."""
+    height, width = block.ink.shape
+    turn = rng.uniform(0.6, 3.2) if rng.random() < 0.75 else rng.uniform(3.2, 6.2)
+    radius = max(width / turn, 0.9 * height)
+    side = int(rng.choice([1, -1]))  # an arch or a smile
+    reach = int(radius + height / 2)
+    y, x = np.mgrid[-reach:reach, -reach:reach].astype(np.float32) + np.float32(0.5)
+    along = np.arctan2(x, -side * y) * radius + width / 2 - 0.5
+    across = side * (radius - np.hypot(x, y)) + height / 2 - 0.5
+    ink = cv2.remap(block.ink, along.astype("f"), across.astype("f"), cv2.INTER_LINEAR)
+    left, top, kept_width, kept_height = cv2.boundingRect(ink)
+    ink = np.pad(ink[top : top + kept_height, left : left + kept_width], MARGIN)
+
+    def wrap(points: Array) -> Array:
+        angle = (points[:, 0] - width / 2) / radius
+        distance = radius - side * (points[:, 1] - height / 2)
+        bent = np.stack([np.sin(angle), -side * np.cos(angle)], 1) * distance[:, None]
+        return np.asarray(bent + reach + MARGIN - (left, top))
+
+    lines = [line.resampled(4 + int(3 * line.length / radius)) for line in block.lines]
+    return Block(ink, [Ribbon(wrap(line.top), wrap(line.bottom)) for line in lines])
+
+
+def random_block(rng: Generator) -> Block:
+    script = scripts.choose_script(rng)
+    stackable = script.square or script.language == "en"
+    kind = rng.random()
+    if kind < 0.13 and stackable:
+        return rows(script, 1, 0, rng)
+    if kind < (0.3 if script.square else 0.16) and stackable:
+        return column(script, rng)
+    if kind > 0.8:
+        return bend(rows(script, int(rng.choice([1, 1, 2])), int(rng.integers(2, 6)), rng), rng)
+    return rows(script, int(rng.choice([1, 1, 1, 2, 2, 3, 6])), int(rng.integers(1, 5)), rng)

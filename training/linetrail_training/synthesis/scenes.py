@@ -1,0 +1,122 @@
+"""Paint blocks of lettering on backgrounds, as signs and captions, and write a labelled folder."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from linetrail.ribbon import Array, Ribbon, project
+from linetrail_training.labels import LABELS_FILE, Example
+from linetrail_training.synthesis.backgrounds import clouds, colour, random_background
+from linetrail_training.synthesis.lettering import FONT_SIZE, Block, random_block
+
+SCENE_SIZE = 448  # px
+LEAST_CONTRAST = 55  # levels between ink and ground
+VISIBILITY = np.array([0.11, 0.59, 0.3])  # of a difference in blue, green and red
+
+
+def pose(block: Block, rng: Generator) -> Array:
+    """A homography that puts the block somewhere in the scene."""
+    height, width = block.ink.shape
+    scale = np.exp(rng.uniform(np.log(13), np.log(70))) / FONT_SIZE
+    scale = min(scale, max(1.2 * SCENE_SIZE / max(width, height), 0.3))
+    angle = rng.choice([0, rng.normal(0, 8), rng.uniform(-60, 60)], p=[0.5, 0.35, 0.15])
+    corners = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height)).astype(np.float32)
+    stretched = (corners - corners.mean(0)) * (np.exp(rng.normal(0, 0.18)), 1)
+    if angle:
+        stretched += rng.normal(0, 0.07 * min(width, height), (4, 2))
+    placed = stretched @ cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2].T
+    placed += rng.uniform(0.1, 0.9, 2) * SCENE_SIZE
+    return cv2.getPerspectiveTransform(corners, placed.astype(np.float32))
+
+
+def warp(mask: Array, matrix: Array) -> Array:
+    shrink = float(np.sqrt(abs(np.linalg.det(matrix[:2, :2]))))
+    if shrink < 0.8:
+        mask = cv2.GaussianBlur(mask, (0, 0), 0.35 / max(shrink, 0.2))
+    to_centres = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+    return cv2.warpPerspective(
+        mask, np.linalg.inv(to_centres) @ matrix @ to_centres, (SCENE_SIZE,) * 2
+    )
+
+
+def contrasting(ground: Array, least: float, rng: Generator) -> Array:
+    for _ in range(20):
+        ink = colour(rng)
+        if np.sqrt((ink - ground) ** 2 @ VISIBILITY) >= least:
+            return ink
+    return np.where(ground > 127, 0.0, 255.0)
+
+
+def coat(scene: Array, coverage: Array, paint: Array, opacity: float = 1.0) -> None:
+    x, y, width, height = cv2.boundingRect(coverage)
+    area = np.s_[y : y + height, x : x + width]
+    scene[area] += (paint.astype(np.float32) - scene[area]) * (
+        coverage[area][..., None] * np.float32(opacity / 255)
+    )
+
+
+def paint(scene: Array, block: Block, matrix: Array, footprint: Array, rng: Generator) -> None:
+    style = rng.choice(["plate", "outline", "shadow", "bare"], p=[0.38, 0.24, 0.08, 0.3])
+    weight = int(rng.choice([1, 1, 1, 2, 3]))
+    ink = cv2.dilate(block.ink, np.ones((weight, weight), np.uint8))
+    mean, spread = (value.ravel() for value in cv2.meanStdDev(scene, mask=footprint))
+    if style == "plate" or (style != "outline" and spread.max() > 55):
+        mean, spread = colour(rng), np.zeros(3)
+        coat(scene, footprint, mean, rng.choice([1, 1, 0.8]))
+    elif style == "outline":
+        mean, spread = np.zeros(3) if rng.random() < 0.65 else colour(rng), np.full(3, 30)
+        rim = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(rng.choice([3, 5, 5, 7])),) * 2)
+        coat(scene, warp(cv2.dilate(ink, rim), matrix), mean)
+    elif style == "shadow":
+        coat(scene, warp(np.roll(ink, rng.integers(1, 4, 2), (0, 1)), matrix), mean * 0.2)
+    fill = contrasting(mean, LEAST_CONTRAST + 1.2 * spread.max(), rng)
+    coat(scene, warp(ink, matrix), fill, rng.choice([1, 1, 1, 0.75]))
+
+
+def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, list[Ribbon]]:
+    scene = random_background(photographs, SCENE_SIZE, rng).astype(np.float32)
+    taken = np.zeros(scene.shape[:2], np.uint8)
+    lines: list[Ribbon] = []
+    for _ in range(rng.integers(2, 9)):
+        block = random_block(rng)
+        outlines = np.concatenate([line.padded(0.6, 0.3).polygon for line in block.lines])
+        for _attempt in range(4):
+            matrix = pose(block, rng)
+            footprint = np.zeros_like(taken)
+            hull = cv2.convexHull(project(outlines, matrix).astype(np.int32))
+            cv2.fillConvexPoly(footprint, hull, 255, cv2.LINE_AA)
+            if footprint.any() and not (footprint & taken).any():
+                paint(scene, block, matrix, footprint, rng)
+                taken |= footprint
+                lines += [line.moved(matrix) for line in block.lines]
+                break
+    scene *= 1 + clouds(SCENE_SIZE, rng) * np.float32(rng.choice([0, 0.1, 0.3]))
+    return scene.clip(0, 255).astype(np.uint8), lines
+
+
+def write_scenes(out: Path, count: int, photographs: list[Example], seed: int) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    with (out / LABELS_FILE).open("w", encoding="utf-8") as labels:
+        for index in range(count):
+            rng = np.random.default_rng([seed, index])
+            scene, lines = random_scene(photographs, rng)
+            name = f"{index:06}.jpg"
+            cv2.imwrite(str(out / name), scene, [cv2.IMWRITE_JPEG_QUALITY, 92])
+            # A lone character's text tells the reader of the labels to trust its direction.
+            regions = [
+                {
+                    "polygon": line.polygon.round(1).tolist(),
+                    "text": "?" if line.length < line.thickness else None,
+                }
+                for line in lines
+            ]
+            size = {"width": SCENE_SIZE, "height": SCENE_SIZE}
+            print(
+                json.dumps({"image": name, **size, "level": "line", "regions": regions}),
+                file=labels,
+            )

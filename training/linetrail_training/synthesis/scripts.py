@@ -1,0 +1,110 @@
+"""Strings in many writing systems, and the installed fonts that can draw them."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from numpy.random import Generator
+
+ENGLISH_LETTERS = (
+    "eeeeeeeettttttaaaaaaoooooiiiiinnnnnssssshhhhrrrrddddllllccuuummwwffggyyppbbvkjxqz"
+)
+# These families claim Latin but hold pictures, or repeat Latin glyphs for hundreds of scripts.
+NOT_LETTERS = ("D050000L", "Symbol", "Math", "DSEGWeather", "Hairline", "Thin")
+
+
+def span(first: int, last: int) -> str:
+    return "".join(map(chr, range(first, last + 1)))
+
+
+def pick(letters: str, count: int, rng: Generator) -> str:
+    return "".join(letters[index] for index in rng.integers(len(letters), size=count))
+
+
+def alphabetic(letters: str) -> Callable[[Generator], str]:
+    return lambda rng: pick(letters, int(rng.integers(2, 9)), rng)
+
+
+def syllabic(consonants: str, signs: str, joiner: str) -> Callable[[Generator], str]:
+    def word(rng: Generator) -> str:
+        tails = [pick(signs, 1, rng), "", joiner + pick(consonants, 1, rng)]
+        count = int(rng.integers(2, 6))
+        picks = rng.choice(3, count, p=[0.6, 0.3, 0.1])
+        return "".join(pick(consonants, 1, rng) + tails[tail] for tail in picks)
+
+    return word
+
+
+def number(rng: Generator) -> str:
+    form = str(rng.choice(["#", "##", "###", "##:##", "##:##:##", "####-##-##", "$#.##", "##%"]))
+    return "".join(pick("0123456789", 1, rng) if mark == "#" else mark for mark in form)
+
+
+def latin(rng: Generator) -> str:
+    if rng.random() < 0.15:
+        return number(rng)
+    return alphabetic(ENGLISH_LETTERS)(rng) + pick(",.!?:", int(rng.random() < 0.1), rng)
+
+
+def common_hanzi() -> str:
+    """The first level of GB 2312: the characters of everyday Chinese."""
+    codes = (bytes([row, cell]) for row in range(0xB0, 0xD7) for cell in range(0xA1, 0xFF))
+    return b"".join(codes).decode("gb2312")
+
+
+@dataclass(frozen=True)
+class Script:
+    language: str  # as fontconfig names it
+    share: float
+    word: Callable[[Generator], str]
+    square: bool = False  # characters fill a square, so they stand alone and stack in columns
+
+
+SCRIPTS = (
+    Script("en", 0.47, latin),
+    Script("zh-cn", 0.18, alphabetic(common_hanzi()), square=True),
+    Script("ja", 0.03, alphabetic(span(0x3042, 0x3093) + span(0x30A2, 0x30F3)), square=True),
+    Script("ko", 0.03, alphabetic(span(0xAC00, 0xD7A3)), square=True),
+    Script("hi", 0.11, syllabic(span(0x915, 0x928) + "पबभमयरलवशसह", "ािीुूेैों", "्")),
+    Script("bn", 0.08, syllabic(span(0x995, 0x9A8) + "পবভমযরলশসহ", "ািীুূেো", "্")),
+    Script("ru", 0.05, alphabetic(span(0x430, 0x44F))),
+    Script("ar", 0.04, alphabetic(span(0x627, 0x63A) + span(0x641, 0x64A))),
+    Script("th", 0.01, syllabic(span(0xE01, 0xE23), "ัาิีุู", "")),
+)
+
+
+@cache
+def font_families(language: str) -> list[list[str]]:
+    """Font files that cover a language, grouped so that a large family does not crowd the rest."""
+    command = ["fc-list", f":lang={language}", "--format", "%{family[0]}\t%{file}\n"]
+    rows = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    families: dict[str, list[str]] = {}
+    for family, file in sorted(row.split("\t") for row in set(rows)):
+        drawable = Path(file).suffix in (".ttf", ".otf", ".ttc")
+        if drawable and not any(name in file for name in NOT_LETTERS):
+            families.setdefault(" ".join(family.split()[:2]), []).append(file)
+    if not families:
+        raise ValueError(f"no font covers '{language}': install fonts-noto-core and fonts-noto-cjk")
+    return list(families.values())
+
+
+def choose_script(rng: Generator) -> Script:
+    return SCRIPTS[rng.choice(len(SCRIPTS), p=[script.share for script in SCRIPTS])]
+
+
+def choose_font(script: Script, rng: Generator) -> str:
+    families = font_families(script.language)
+    family = families[rng.integers(len(families))]
+    return family[rng.integers(len(family))]
+
+
+def phrase(script: Script, words: int, rng: Generator) -> str:
+    """Words of one script. No words means a lone character."""
+    if words == 0:
+        return script.word(rng)[0] if script.square else pick("0123456789ABEHKMPRS23456789", 1, rng)
+    text = ("" if script.square else " ").join(script.word(rng) for _ in range(words))
+    return (text, text.upper(), text.upper(), text.title(), text.capitalize())[rng.integers(5)]

@@ -1,0 +1,109 @@
+"""What the text map should say about a crop, and how far it is from saying it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from linetrail.detection.text_map import CORE_HALF_WIDTH, CORE_SETBACK, TYPICAL_THICKNESS
+from linetrail.ribbon import Array, Ribbon, project, unit
+from linetrail_training.labels import Example
+
+LEARNT = (6, 100)  # px thick; text in this range is text
+UNJUDGED = (3, 150)  # px thick; beyond this it is background, and another scale's business
+SUBPIXEL_BITS = 4
+
+
+@dataclass(frozen=True)
+class Cores:
+    """A picture's labels as quadrilaterals, ready to be drawn into any crop of it."""
+
+    corners: Array  # (n, 4, 2)
+    bodies: Array  # (n, 4, 2), the full width of the text around each core
+    thickness: Array
+    heading: Array  # (n, 2)
+    sure: Array
+    ignored: list[Array]
+
+    @classmethod
+    def of(cls, example: Example) -> Cores:
+        # Gaps come first, so that words are drawn over them.
+        parts = [(stretched(gap.ribbon), gap.sure) for gap in example.gaps]
+        for word in example.ribbons:
+            setback = CORE_SETBACK * min(1, word.length / word.thickness)
+            parts.append((word.padded(-setback, 0), True))
+        corners, bodies, thickness, heading, sure = [], [], [], [], []
+        for body, certain in parts:
+            corners.append(quadrilaterals(body.padded(0, CORE_HALF_WIDTH - 0.5)))
+            bodies.append(quadrilaterals(body))
+            thickness.append((body.thicknesses[1:] + body.thicknesses[:-1]) / 2)
+            heading.append(unit(np.diff(body.centre, axis=0)))
+            sure.append(np.full(len(body.top) - 1, certain))
+        columns = (corners, bodies, thickness, heading, sure)
+        shapes = ((0, 4, 2), (0, 4, 2), (0,), (0, 2), (0,))
+        arrays = [np.concatenate([np.zeros(s), *c]) for s, c in zip(shapes, columns, strict=True)]
+        return cls(arrays[0], arrays[1], arrays[2], arrays[3], arrays[4] > 0, example.ignored)
+
+
+def stretched(gap: Ribbon) -> Ribbon:
+    """Lengthen a gap until it meets the cores of its words, even where the words overlap."""
+    across = unit((gap.bottom - gap.top).sum(0))
+    reach = np.outer([-1, 1], across[::-1] * (1, -1)) * (CORE_SETBACK + 0.05) * gap.thickness
+    return Ribbon(gap.top + reach, gap.bottom + reach)
+
+
+def quadrilaterals(ribbon: Ribbon) -> Array:
+    return np.stack([ribbon.top[:-1], ribbon.top[1:], ribbon.bottom[1:], ribbon.bottom[:-1]], 1)
+
+
+def fill(plane: Array, outline: Array, value: int) -> None:
+    fine = np.rint((outline - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
+    cv2.fillPoly(plane, [fine], value, shift=SUBPIXEL_BITS)
+
+
+def draw_targets(cores: Cores, view: Array, size: int) -> tuple[Array, Array]:
+    """Targets for the crop that an affine `view` cuts from the picture.
+
+    Returns (core, weight) at stride 2 and (log thickness, cos 2a, sin 2a, weight) at stride 4.
+    """
+    corners = project(cores.corners, view)
+    heading = cores.heading @ view[:2, :2].T
+    stretch = np.maximum(np.hypot(*heading.T), 1e-6)
+    thickness = cores.thickness * abs(np.linalg.det(view)) / stretch
+    seen = (corners.max(1) > 0).all(1) & (corners.min(1) < size).all(1)
+    learnt = cores.sure & (thickness >= LEARNT[0]) & (thickness <= LEARNT[1])
+    unjudged = ~learnt & (thickness >= UNJUDGED[0]) & (thickness <= UNJUDGED[1])
+
+    half = size // 2
+    judged = np.ones((half, half), np.uint8)
+    for outline in [*cores.ignored, *cores.bodies[seen & unjudged]]:
+        fill(judged, project(outline, view) / 2, 0)
+    owner = np.zeros((size, size), np.uint16)
+    for index in np.flatnonzero(seen & learnt):
+        fill(owner, corners[index], int(index) + 1)
+    core = cv2.resize((owner > 0).astype(np.float32), (half, half), interpolation=cv2.INTER_AREA)
+
+    angle = 2 * np.arctan2(heading[:, 1], heading[:, 0])
+    relative = np.maximum(thickness, 1) / TYPICAL_THICKNESS
+    # Thin lines cover few cells, and would be drowned by thick ones without the last column.
+    table = np.stack([np.log(relative), np.cos(angle), np.sin(angle), relative**-0.7], 1)
+    table = np.concatenate([np.zeros((1, 4)), table]).astype(np.float32)
+    geometry = table[owner[2::4, 2::4]]
+    emphasis = cv2.dilate(geometry[..., 3], np.ones((3, 3), np.uint8))
+    emphasis = cv2.resize(np.where(emphasis > 0, emphasis, np.float32(1)), (half, half))
+    return np.stack([core, np.maximum(judged, core > 0) * emphasis]), geometry.transpose(2, 0, 1)
+
+
+def map_loss(planes: Tensor, cores: Tensor, geometry: Tensor) -> Tensor:
+    logits = functional.pixel_shuffle(planes[:, :4], 2)[:, 0]
+    core, weight = cores[:, 0], cores[:, 1]
+    entropy = functional.binary_cross_entropy_with_logits(logits, core, weight)
+    marked = logits.sigmoid()
+    dice = 1 - (2 * (marked * core * weight).sum() + 1) / (((marked + core) * weight).sum() + 1)
+    error = functional.smooth_l1_loss(planes[:, 4:], geometry[:, :3], reduction="none", beta=0.1)
+    error = error[:, 0] + 0.3 * (error[:, 1] + error[:, 2])
+    return 4 * entropy + dice + (error * geometry[:, 3]).sum() / (geometry[:, 3].sum() + 1)

@@ -1,0 +1,59 @@
+"""What the labels say about the things that the detector finds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from linetrail.detection.characters import Characters
+from linetrail.ribbon import Array, Ribbon
+from linetrail_training.labels import Example
+from linetrail_training.scoring import match
+
+NOT_TEXT, UNKNOWN = -1, -2
+
+
+def words_at(example: Example, points: Array) -> Array:
+    """The labelled ribbon under each (..., 2) point, or NOT_TEXT or UNKNOWN."""
+    plane = np.full(example.size[::-1], NOT_TEXT, np.int32)
+    for outline in example.ignored:
+        cv2.fillPoly(plane, [outline.astype(np.int32)], UNKNOWN)
+    for index, ribbon in enumerate(example.ribbons):
+        cv2.fillPoly(plane, [ribbon.polygon.astype(np.int32)], index)
+    cells = points.astype(int).clip(0, np.array(example.size) - 1)
+    return np.asarray(plane[cells[..., 1], cells[..., 0]])
+
+
+def words_of_characters(example: Example, table: Characters) -> Array:
+    """Labels give words, so a region is a character when it sits in one and is big enough."""
+    steps = np.linspace(-0.8, 0.8, 5)
+    along, across = (grid.reshape(-1, 1, 1) for grid in np.meshgrid(steps, steps))
+    under = words_at(example, table.centres + along * table.along + across * table.across)
+    word = under[len(under) // 2]
+    thickness = np.array([ribbon.thickness for ribbon in example.ribbons] + [1, 1])[word]
+    size = np.maximum(table.widths, table.heights)
+    character = ((under == word).mean(0) >= 0.8) & (word >= 0) & (size >= 0.45 * thickness)
+    outside = (under != NOT_TEXT).mean(0) < 0.4
+    return np.where(character, word, np.where(outside, NOT_TEXT, UNKNOWN))
+
+
+def same_line(example: Example, words: Array) -> Array:
+    """For (m, 2) words: 1 if they share a line, 0 if not, NaN if nobody can say."""
+    lines = np.array([*example.line_numbers, UNKNOWN, NOT_TEXT])[words]
+    answers = ((lines[:, 0] == lines[:, 1]) & (lines[:, 0] >= 0)).astype(float)
+    doubtful = {frozenset(gap.words) for gap in example.gaps if not gap.sure}
+    unsure = np.array([frozenset(pair) in doubtful for pair in words.tolist()], bool)
+    answers[unsure | ((words == UNKNOWN).any(1) & (words != NOT_TEXT).all(1))] = np.nan
+    return np.asarray(answers)
+
+
+def are_right(example: Example, ribbons: Sequence[Ribbon]) -> Array:
+    """1 for each right line, 0 for each wrong one, NaN for those on unreadable text."""
+    outcome = match(
+        [{"polygon": ribbon.polygon} for ribbon in ribbons], example.regions, example.level
+    )
+    answers = np.full(len(ribbons), np.nan)
+    answers[list(outcome.right)], answers[outcome.wrong] = 1, 0
+    return answers
