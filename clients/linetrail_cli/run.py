@@ -11,10 +11,9 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
-from linetrail_api.open_tracks import OpenTracks
-
 from linetrail.events import Event, FrameResult, Summary, Track
 from linetrail.export import Format
+from linetrail.open_tracks import OpenTracks
 from linetrail.options import Options
 from linetrail_cli.backend import Backend
 from linetrail_cli.output import Outputs, complain
@@ -60,7 +59,7 @@ def run_video(
             for event in events:
                 deliver(event)
         except KeyboardInterrupt:
-            for event in open_tracks.farewell(options.selection):
+            for event in open_tracks.farewell(options):
                 deliver(event)
             raise
     if seconds_of[True] > seconds_of[False]:
