@@ -134,6 +134,18 @@ def verdict(
     models.save(out / models.VERDICTS_FILE, fitted)
 
 
+@app.command()
+def cascade(folders: Folders, out: Out, pictures: Pictures = 800, seed: Seed = 0) -> None:
+    """Train the AdaBoost cascade behind taps and swipes. It needs no other model."""
+    from linetrail_training.cascade import fit_cascade
+
+    out.mkdir(parents=True, exist_ok=True)
+    parts = [training_part(folder) for folder in folders]
+    models.save(
+        out / models.CASCADE_FILE, fit_cascade(parts, pictures, np.random.default_rng(seed))
+    )
+
+
 def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     cv2.setNumThreads(0)  # OpenCV's thread pool does not survive the data loader's fork

@@ -14,6 +14,7 @@ from linetrail.errors import ModelError
 from linetrail.models.classifier import Classifier
 from linetrail.models.hmm import MixtureHmm
 from linetrail.models.network import Network
+from linetrail.models.stumps import Stumps
 from linetrail.ribbon import Array
 
 SHIPPED = Path(__file__).parent
@@ -22,7 +23,8 @@ CHARACTERS_FILE = "characters.onnx"
 LINKS_FILE = "links.npz"
 HMM_FILE = "hmm.npz"
 VERDICTS_FILE = "verdicts.npz"
-FILES = (TEXT_MAP_FILE, CHARACTERS_FILE, LINKS_FILE, HMM_FILE, VERDICTS_FILE)
+CASCADE_FILE = "cascade.npz"
+FILES = (TEXT_MAP_FILE, CHARACTERS_FILE, LINKS_FILE, HMM_FILE, VERDICTS_FILE, CASCADE_FILE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Models:
     links: dict[str, Classifier]  # by what they join
     hmms: dict[str, MixtureHmm]  # "text" and "other"
     verdicts: dict[str, Classifier]  # by method
+    cascade: dict[str, Stumps]  # by level, for taps and swipes
 
     @classmethod
     def load(cls, folder: Path | str | None = None, threads: int = 1) -> Models:
@@ -48,10 +51,11 @@ class Models:
             _load(paths[LINKS_FILE], Classifier),
             _load(paths[HMM_FILE], MixtureHmm),
             _load(paths[VERDICTS_FILE], Classifier),
+            _load(paths[CASCADE_FILE], Stumps),
         )
 
 
-Record = TypeVar("Record", Classifier, MixtureHmm)
+Record = TypeVar("Record", Classifier, MixtureHmm, Stumps)
 
 
 def _load(path: Path, record: type[Record]) -> dict[str, Record]:
@@ -67,7 +71,7 @@ def _load(path: Path, record: type[Record]) -> dict[str, Record]:
         raise ModelError(f"cannot load the model {path}: {error}") from None
 
 
-def save(path: Path, models: Mapping[str, Classifier | MixtureHmm]) -> None:
+def save(path: Path, models: Mapping[str, Classifier | MixtureHmm | Stumps]) -> None:
     arrays = {
         f"{name}.{field}": array
         for name, model in models.items()

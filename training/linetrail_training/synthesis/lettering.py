@@ -32,7 +32,7 @@ def draw(text: str, font: ImageFont.FreeTypeFont) -> Array:
     """The text's ink, cut tight."""
     canvas = Image.new("L", (FONT_SIZE * (len(text) + 2) * 5 // 4, FONT_SIZE * 3))
     ImageDraw.Draw(canvas).text((FONT_SIZE // 2, FONT_SIZE // 2), text, 255, font)
-    return np.asarray(canvas.crop(canvas.getbbox()))
+    return np.asarray(canvas.crop(canvas.getbbox() or (0, 0, 4, 4)))
 
 
 def stack(parts: list[Array], gaps: list[int], align: float) -> tuple[Array, list[Array]]:
@@ -78,11 +78,40 @@ def rows(script: scripts.Script, count: int, words: int, rng: Generator) -> Bloc
     return Block(ink, [level_ribbon(box) for box in boxes])
 
 
+def bilingual(script: scripts.Script, rng: Generator) -> Block:
+    """A heading with smaller lines of another script close by."""
+    parts = []
+    for index, row_script in enumerate([script, *[scripts.SCRIPTS[0]] * int(rng.integers(1, 3))]):
+        font = load_font(scripts.choose_font(row_script, rng))
+        ink = draw(scripts.phrase(row_script, int(rng.integers(1, 3)) + bool(index), rng), font)
+        zoom = rng.uniform(0.5, 0.9) if index else rng.uniform(1, 1.6)
+        parts.append(cv2.resize(ink, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
+    gaps = (rng.uniform(0.08, 0.35, len(parts)) * FONT_SIZE).astype(int).tolist()
+    ink, boxes = stack(parts[:: rng.choice([1, 1, -1])], gaps, rng.choice([0, 0.5]))
+    return Block(ink, [level_ribbon(box) for box in boxes])
+
+
+def with_pictograms(block: Block, rng: Generator) -> Block:
+    """Put symbols, which are not text, to one side of a block."""
+    file, symbols = scripts.pictograms(int(rng.choice([1, 1, 1, 2, 3])), rng)
+    height, width = block.ink.shape
+    icon = draw(" ".join(symbols), load_font(file))
+    zoom = min(height - rng.uniform(4, 2 * MARGIN), 2.5 * FONT_SIZE) / max(len(icon), FONT_SIZE / 2)
+    size = np.maximum(np.array(icon.shape[::-1]) * zoom, 1).astype(int)
+    gap, left = int(rng.integers(MARGIN // 2, 2 * MARGIN)), rng.random() < 0.6
+    room = size[0] + gap
+    ink = np.pad(block.ink, ((0, 0), (room, 0) if left else (0, room)))
+    x, y = MARGIN if left else width - MARGIN + gap, (height - size[1]) // 2
+    ink[y : y + size[1], x : x + size[0]] = cv2.resize(icon, size)
+    shift = np.array([[1, 0, room * left], [0, 1, 0], [0, 0, 1]])
+    return Block(ink, [line.moved(shift) for line in block.lines])
+
+
 def column(script: scripts.Script, rng: Generator) -> Block:
     font = load_font(scripts.choose_font(script, rng))
-    text = (script.word(rng) + script.word(rng)).upper()[: rng.integers(3, 9)]
+    text = (script.word(rng) + script.word(rng)).upper()[: rng.integers(2, 9)]
     parts = [draw(character, font) for character in text]
-    ink, _ = stack(parts, [int(rng.uniform(0.08, 0.6) * FONT_SIZE)] * len(parts), 0.5)
+    ink, _ = stack(parts, [int(rng.uniform(0.08, 0.9) * FONT_SIZE)] * len(parts), 0.5)
     height, width = ink.shape
     centre = np.array([[width / 2, MARGIN], [width / 2, height - MARGIN]])
     return Block(ink, [Ribbon.around(centre, width - 2 * MARGIN).padded(0.06, 0.06)])
@@ -118,8 +147,12 @@ def random_block(rng: Generator) -> Block:
     kind = rng.random()
     if kind < 0.13 and stackable:
         return rows(script, 1, 0, rng)
-    if kind < (0.3 if script.square else 0.16) and stackable:
+    if kind < (0.35 if script.square else 0.16) and stackable:
         return column(script, rng)
-    if kind > 0.8:
+    if kind > 0.84:
         return bend(rows(script, int(rng.choice([1, 1, 2])), int(rng.integers(2, 6)), rng), rng)
-    return rows(script, int(rng.choice([1, 1, 1, 2, 2, 3, 6])), int(rng.integers(1, 5)), rng)
+    if kind > 0.68:
+        block = bilingual(script, rng)
+    else:
+        block = rows(script, int(rng.choice([1, 1, 1, 2, 2, 3, 6])), int(rng.integers(1, 5)), rng)
+    return with_pictograms(block, rng) if rng.random() < 0.3 else block

@@ -15,6 +15,7 @@ from linetrail_training.synthesis.backgrounds import clouds, colour, random_back
 from linetrail_training.synthesis.lettering import FONT_SIZE, Block, random_block
 
 SCENE_SIZE = 448  # px
+PLATE_MARGIN = np.ones((21, 31), np.uint8)
 LEAST_CONTRAST = 55  # levels between ink and ground
 VISIBILITY = np.array([0.11, 0.59, 0.3])  # of a difference in blue, green and red
 
@@ -28,6 +29,9 @@ def pose(block: Block, rng: Generator) -> Array:
     corners = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height)).astype(np.float32)
     stretched = (corners - corners.mean(0)) * (np.exp(rng.normal(0, 0.18)), 1)
     if angle:
+        stretched[:, 1] += stretched[:, 0] * rng.choice(
+            [0, rng.normal(0, 0.25)]
+        )  # seen from a side
         stretched += rng.normal(0, 0.07 * min(width, height), (4, 2))
     placed = stretched @ cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2].T
     placed += rng.uniform(0.1, 0.9, 2) * SCENE_SIZE
@@ -84,7 +88,9 @@ def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, lis
     lines: list[Ribbon] = []
     for _ in range(rng.integers(2, 9)):
         block = random_block(rng)
-        outlines = np.concatenate([line.padded(0.6, 0.3).polygon for line in block.lines])
+        if min(line.thickness for line in block.lines) < 8:
+            continue  # a font that draws nothing for the letters it claims
+        outlines = cv2.convexHull(cv2.findNonZero(cv2.dilate(block.ink, PLATE_MARGIN)))[:, 0]
         for _attempt in range(4):
             matrix = pose(block, rng)
             footprint = np.zeros_like(taken)

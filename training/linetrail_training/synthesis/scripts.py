@@ -77,18 +77,22 @@ SCRIPTS = (
 )
 
 
+PICTOGRAMS = {
+    "DejaVu Sans:style=Book": span(0x2190, 0x2199) + span(0x2600, 0x262F) + span(0x2794, 0x27BE),
+    "FontAwesome": span(0xF000, 0xF030) + span(0xF03D, 0xF07E) + span(0xF170, 0xF1D0),
+}
+
+
 @cache
-def font_families(language: str) -> list[list[str]]:
-    """Font files that cover a language, grouped so that a large family does not crowd the rest."""
-    command = ["fc-list", f":lang={language}", "--format", "%{family[0]}\t%{file}\n"]
+def font_families(pattern: str) -> list[list[str]]:
+    """Font files that fontconfig matches, grouped so that a large family crowds out no other."""
+    command = ["fc-list", pattern, "--format", "%{family[0]}\t%{file}\n"]
     rows = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     families: dict[str, list[str]] = {}
     for family, file in sorted(row.split("\t") for row in set(rows)):
         drawable = Path(file).suffix in (".ttf", ".otf", ".ttc")
         if drawable and not any(name in file for name in NOT_LETTERS):
             families.setdefault(" ".join(family.split()[:2]), []).append(file)
-    if not families:
-        raise ValueError(f"no font covers '{language}': install fonts-noto-core and fonts-noto-cjk")
     return list(families.values())
 
 
@@ -97,9 +101,21 @@ def choose_script(rng: Generator) -> Script:
 
 
 def choose_font(script: Script, rng: Generator) -> str:
-    families = font_families(script.language)
+    families = font_families(f":lang={script.language}")
+    if not families:
+        raise ValueError(f"no font covers '{script.language}': install Noto's core and CJK fonts")
     family = families[rng.integers(len(families))]
     return family[rng.integers(len(family))]
+
+
+def pictograms(count: int, rng: Generator) -> tuple[str, str]:
+    """A font file and symbols in it, such as stand beside the text on a sign."""
+    installed = [(font_families(family), symbols) for family, symbols in PICTOGRAMS.items()]
+    choices = [(families[0][0], symbols) for families, symbols in installed if families]
+    if not choices:
+        raise ValueError(f"no font has pictograms: install {' or '.join(PICTOGRAMS)}")
+    file, symbols = choices[rng.integers(len(choices))]
+    return file, pick(symbols, count, rng)
 
 
 def phrase(script: Script, words: int, rng: Generator) -> str:

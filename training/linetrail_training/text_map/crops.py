@@ -93,7 +93,7 @@ def random_view(spot: Spot, size: int, rng: Generator) -> Array:
     """An affine map from the source to a crop around the spot."""
     angles = [0, rng.normal(0, 9), rng.uniform(-60, 60), 90 * rng.integers(1, 4) + rng.normal(0, 8)]
     turn = cv2.getRotationMatrix2D(
-        (0, 0), rng.choice(angles, p=[0.3, 0.47, 0.14, 0.09]), spot.scale
+        (0, 0), rng.choice(angles, p=[0.28, 0.45, 0.14, 0.13]), spot.scale
     )
     stretch = np.exp(rng.normal(0, 0.12)) * (-1 if rng.random() < 0.15 else 1)
     linear = turn[:, :2] @ [[stretch, rng.normal(0, 0.06)], [0, 1]]

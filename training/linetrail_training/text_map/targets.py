@@ -14,7 +14,7 @@ from linetrail.ribbon import Array, Ribbon, project, unit
 from linetrail_training.labels import Example
 
 LEARNT = (6, 100)  # px thick; text in this range is text
-UNJUDGED = (3, 150)  # px thick; beyond this it is background, and another scale's business
+UNJUDGED = (4.8, 150)  # px thick; beyond this it is background, and another scale's business
 SUBPIXEL_BITS = 4
 
 
