@@ -6,8 +6,9 @@ from importlib.metadata import distribution
 
 import pytest
 
-from tests.support.cameras import HttpCamera, RtspServer
-from tests.support.server import Server
+from tests.support.cameras import PASSWORD, HttpCamera, RtspServer
+from tests.support.programs import eventually, free_port
+from tests.support.server import Server, camera_table
 
 # The tests read with the default model, from a wheel that holds a copy, and download nothing.
 READER_MODEL = distribution("rapidocr").locate_file("rapidocr/models/PP-OCRv6_rec_small.onnx")
@@ -36,6 +37,20 @@ def server(tmp_path_factory):
     """One server with default settings, for the tests that leave it as they found it."""
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running.ready()
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A server with a camera that reads, and one that is never there."""
+    with HttpCamera() as camera:
+        config = camera_table(
+            "gate", camera.url(), r"patterns = {gate = 'GATE \d+', exit = 'EXIT'}"
+        )
+        config += camera_table("lost", f"rtsp://cam:{PASSWORD}@127.0.0.1:{free_port()}/")
+        with Server(tmp_path_factory.mktemp("site"), config=config) as server:
+            server.camera = camera
+            eventually(lambda: server.metric("pattern_matches_total", pattern="gate"))
+            yield server
 
 
 @pytest.fixture

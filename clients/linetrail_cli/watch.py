@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import signal
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,7 +31,6 @@ def watch(
     """Follow one of a server's cameras until interrupted."""
     from linetrail_client import Client
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Client(server) as client:
         if name:
             write_events(_until_interrupted(client, name), name, format, output)
@@ -51,11 +50,24 @@ def _until_interrupted(client: Client, name: str) -> Iterator[Event]:
 
     options = {camera.name: camera.options for camera in client.cameras()}.get(name, Options())
     tracks = OpenTracks()
-    try:
-        with closing(client.watch(name)) as events:
-            for event in events:
-                tracks.see(event)
-                yield event
-    except KeyboardInterrupt:
-        yield from tracks.farewell(options)
-        raise
+    is_writing = was_interrupted = False
+
+    def interrupt(*_: object) -> None:
+        """Let a row that is being written finish, unless this is the second signal."""
+        nonlocal was_interrupted
+        if was_interrupted or not is_writing:
+            raise KeyboardInterrupt
+        was_interrupted = True
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+    with suppress(KeyboardInterrupt), closing(client.watch(name)) as events:
+        for event in events:
+            is_writing = True
+            tracks.see(event)
+            yield event
+            is_writing = False
+            if was_interrupted:
+                break
+    yield from tracks.farewell(options)
+    raise KeyboardInterrupt

@@ -195,9 +195,8 @@ class Client:
         tracks = OpenTracks()
         call = self._stub.Track(requests(), metadata=self._metadata)
         try:
-            call.initial_metadata()
-            answered.set()
             for response in call:
+                answered.set()
                 if event := convert.from_event(response.event):
                     tracks.see(event)
                     yield event

@@ -1,5 +1,7 @@
 """A call's status as the error that the library would have raised in the same case."""
 
+import re
+
 import grpc
 
 from linetrail.errors import InputError, LimitError, LinetrailError, ModelError
@@ -30,8 +32,10 @@ def from_status(error: grpc.RpcError, address: str) -> LinetrailError:
             return LimitError(f"the picture is too large for the server; scale it down ({details})")
         case Code.FAILED_PRECONDITION:
             return ModelError(details)
-        case Code.UNAVAILABLE if "failed to connect" in details or "resolving" in details:
+        case Code.UNAVAILABLE if re.search("all (backends|addresses)|resolving", details):
             return ServerError(f"cannot reach a server at {address}: {_cause(details)}", code)
+        case Code.INTERNAL if "RST_STREAM" in details:  # how a proxy says that its replica died
+            return ServerError(f"{address}: the connection was lost", Code.UNAVAILABLE)
         case _:
             return ServerError(f"{address}: {details}", code)
 

@@ -34,7 +34,11 @@ def remux(connection: Connection) -> Iterator[bytes]:
     pipe = _Pipe()
     options = {"flush_packets": "1", "write_index": "0"}  # an index would grow without end
     with av.open(pipe, "w", format="nut", container_options=options) as output:
-        stream = output.add_stream_from_template(source, opaque=True)
+        if source.codec_context.name == "rawvideo":  # a template would lose the pixel format
+            stream = output.add_stream("rawvideo")
+            stream.pix_fmt = source.codec_context.pix_fmt
+        else:
+            stream = output.add_stream_from_template(source, opaque=True)
         stream.time_base = TICK
         # The muxer insists on a size. Compressed video states its real one for itself.
         stream.width, stream.height = source.width or 16, source.height or 16

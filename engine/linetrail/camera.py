@@ -86,13 +86,13 @@ class Camera:
 
         Unless `patient`, a first connection that gives nothing raises `InputError`.
         """
-        stop = stop or threading.Event()
+        stop = threading.Event() if stop is None else stop
         delay = FIRST_RETRY_SECONDS
         while not stop.is_set():
             working_since = None
             try:
                 with self._open() as container:
-                    for item in read(Connection(container, self.timeout)):
+                    for item in read(self._connection(container)):
                         working_since = working_since or time.monotonic()
                         patient = True
                         yield item
@@ -112,8 +112,18 @@ class Camera:
         match = re.match(r"([A-Za-z0-9+]+)://", self.url)
         return match[1].lower() if match else ""
 
+    def _connection(self, container: InputContainer) -> Connection:
+        connection = Connection(container, self.timeout)
+        if self._scheme and not connection.untimed and (container.size or 0) > 0:
+            raise InputError(
+                "this is a recording, not a camera; download it, or pipe it to `linetrail track -`"
+            )
+        return connection
+
     def _open(self) -> InputContainer:
-        options = {"codec_whitelist": "none", "analyzeduration": "100000", "fpsprobesize": "0"}
+        options = {"analyzeduration": "100000", "fpsprobesize": "0"}
+        if self._scheme:
+            options["codec_whitelist"] = "none"  # probing would ignore the pixel limit
         target, layout, read_timeout = self._scheme + self.url[len(self._scheme) :], None, 1.0
         if self._scheme.startswith("rtsp"):
             options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
@@ -155,10 +165,6 @@ class Connection:
         self.untimed = container.format.name in UNTIMED_FORMATS
         self.arrived = time.monotonic()  # of the latest packet
         self._timeout = timeout
-        if not self.untimed and (container.size or 0) > 0:
-            raise InputError(
-                "this is a recording, not a camera; download it, or pipe it to `linetrail track -`"
-            )
 
     def packets(self, stream: av.VideoStream) -> Iterator[av.Packet[Any]]:
         """One stream's packets, until it ends, goes quiet or starts again."""

@@ -4,7 +4,6 @@ SERVICE_NAME = "linetrail_api.v1.TextTrackingService"
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_HTTP_ADDRESS = "127.0.0.1:8051"
 CAMERA_KEY = "linetrail-camera"  # metadata that a proxy routes WatchCamera by
-STREAM_KEY = "linetrail-stream-id"  # a response header, sent once an upload is accepted
 CAMERA_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"  # fit for metadata, labels and URLs
 
 # Without the last of these, a frozen peer is not noticed.

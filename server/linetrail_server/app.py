@@ -73,6 +73,8 @@ async def serve(load_settings: Callable[[], Settings]) -> None:
         await stopping.wait()
         log.info("draining", streams=service.pool.active)
         reloading.cancel()
+        # Closing the port at once sends a proxy's new calls to another replica.
+        group.create_task(grpc_server.stop(settings.limits.drain_seconds + FLUSH_SECONDS))
         group.create_task(service.cameras.close())
         await service.pool.drain(impatient)
     log.info("stopped")

@@ -11,7 +11,7 @@ from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from linetrail.errors import OptionError
-from linetrail_api.channel import KEEPALIVE, SERVICE_NAME, STREAM_KEY
+from linetrail_api.channel import KEEPALIVE, SERVICE_NAME
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_api.v1 import text_tracking_pb2_grpc as rpc
 from linetrail_server.access import DENIED
@@ -83,25 +83,20 @@ class _Servicer(rpc.TextTrackingServiceServicer):
     async def Track(self, requests: AsyncIterator[pb.TrackRequest], context: Context) -> None:  # type: ignore[override]
         writable = False
 
-        async def accept(stream_id: str) -> None:
-            nonlocal writable
-            await self._service.written(context.send_initial_metadata([(STREAM_KEY, stream_id)]))
-            writable = True
-
-        async def send(event: pb.Event) -> None:
+        async def send(response: pb.TrackResponse) -> None:
             nonlocal writable
             writable = False  # a write that fails leaves the call unfit for another
-            await self._service.written(context.write(pb.TrackResponse(event=event)))
+            await self._service.written(context.write(response))
             writable = True
 
         try:
             with self._service.call("Track", context.peer()):
-                await self._service.uploads.track(aiter(requests), accept, send)
+                await self._service.uploads.track(aiter(requests), send)
         except Refusal as refusal:
-            if writable:
+            if writable:  # never before `accepted`: gRPC retries only calls that got no response
                 failure = pb.Failure(code=refusal.code.value[0], message=refusal.message)
                 with suppress(Refusal):
-                    await self._service.written(context.write(pb.TrackResponse(failure=failure)))
+                    await send(pb.TrackResponse(failure=failure))
             await context.abort(refusal.code, refusal.message)
 
     async def Detect(self, request: pb.DetectRequest, context: Context) -> pb.DetectResponse:

@@ -48,10 +48,8 @@ class Uploads:
     async def track(
         self,
         requests: AsyncIterator[pb.TrackRequest],
-        accept: Callable[[str], Awaitable[None]],
-        send: Callable[[pb.Event], Awaitable[None]],
+        send: Callable[[pb.TrackResponse], Awaitable[None]],
     ) -> None:
-        """`accept` is told the stream's id once there is room and the config is valid."""
         async with self._pool.job(_logged_stream_id()) as job:
             first = await _next_request(requests, min(CONFIG_SECONDS, self._idle_seconds))
             if first is None or not first.HasField("config"):
@@ -64,11 +62,13 @@ class Uploads:
                 if not isinstance(result, Outage | Preview):
                     number = next(sequence)
                     if EVENT_NAMES[type(result)] in wanted:
-                        await send(convert.to_event(result, job.stream_id, number))
+                        event = convert.to_event(result, job.stream_id, number)
+                        await send(pb.TrackResponse(event=event))
 
             job.is_live = options.live
             await job.send(UploadTask(options, first.config.pace))
-            await accept(job.stream_id)
+            # A message, and not only headers, which nginx would hold back until one came.
+            await send(pb.TrackResponse(accepted=pb.Accepted(stream_id=job.stream_id)))
             forwarding = asyncio.create_task(self._forward(requests, job, options.live))
             try:
                 await collect(job, options, self._meter, OpenTracks(), deliver)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from linetrail.events import FrameResult
+
 ROOT = Path(__file__).parents[2]
 LINETRAIL = str(Path(sys.executable).with_name("linetrail"))
 
@@ -52,6 +54,10 @@ def until_error(events, error_type):
     with pytest.raises(error_type) as caught:
         taken.extend(events)
     return taken, caught.value
+
+
+def has_lines(event):
+    return isinstance(event, FrameResult) and event.lines
 
 
 def of_type(events, kind):

@@ -29,6 +29,10 @@ def chunk(data):
     return pb.TrackRequest(chunk=data)
 
 
+def camera_table(name, url, *lines):
+    return "\n".join([f"[cameras.{name}]", f'url = "{url}"', *lines, ""])
+
+
 class Server:
     """`config` is the text of its TOML file. `ssl_context` and `token` are for `get`."""
 

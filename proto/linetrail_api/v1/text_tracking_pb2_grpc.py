@@ -35,6 +35,7 @@ class TextTrackingServiceStub:
     RESOURCE_EXHAUSTED   The server is full; another replica may have room. gRPC itself uses
     this code for a message that is too large, which no retry will fix.
     UNAVAILABLE          The server is starting or stopping, or the stream's worker died.
+    Through nginx, a replica that dies shows as INTERNAL with RST_STREAM.
     Do not retry these:
     INVALID_ARGUMENT     Bad options, messages out of order, or input that cannot be decoded.
     OUT_OF_RANGE         The input is past a limit, which the message states.
@@ -82,6 +83,7 @@ class TextTrackingServiceServicer:
     RESOURCE_EXHAUSTED   The server is full; another replica may have room. gRPC itself uses
     this code for a message that is too large, which no retry will fix.
     UNAVAILABLE          The server is starting or stopping, or the stream's worker died.
+    Through nginx, a replica that dies shows as INTERNAL with RST_STREAM.
     Do not retry these:
     INVALID_ARGUMENT     Bad options, messages out of order, or input that cannot be decoded.
     OUT_OF_RANGE         The input is past a limit, which the message states.
@@ -95,8 +97,8 @@ class TextTrackingServiceServicer:
         """Tracks the text in one video. Send a config, then either chunks or frames, then an end.
 
         Send and receive at the same time: the server stops reading while its results are unread,
-        so a client that writes everything first will stall. The response headers come as soon as
-        the config is accepted; wait for them before sending video, and a refusal is free to retry.
+        so a client that writes everything first will stall. Wait for `accepted` before sending
+        video, and a refusal is free to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -166,6 +168,7 @@ class TextTrackingService:
     RESOURCE_EXHAUSTED   The server is full; another replica may have room. gRPC itself uses
     this code for a message that is too large, which no retry will fix.
     UNAVAILABLE          The server is starting or stopping, or the stream's worker died.
+    Through nginx, a replica that dies shows as INTERNAL with RST_STREAM.
     Do not retry these:
     INVALID_ARGUMENT     Bad options, messages out of order, or input that cannot be decoded.
     OUT_OF_RANGE         The input is past a limit, which the message states.

@@ -36,6 +36,7 @@ class TextTrackingServiceStub:
       RESOURCE_EXHAUSTED   The server is full; another replica may have room. gRPC itself uses
                            this code for a message that is too large, which no retry will fix.
       UNAVAILABLE          The server is starting or stopping, or the stream's worker died.
+                           Through nginx, a replica that dies shows as INTERNAL with RST_STREAM.
     Do not retry these:
       INVALID_ARGUMENT     Bad options, messages out of order, or input that cannot be decoded.
       OUT_OF_RANGE         The input is past a limit, which the message states.
@@ -53,8 +54,8 @@ class TextTrackingServiceStub:
     """Tracks the text in one video. Send a config, then either chunks or frames, then an end.
 
     Send and receive at the same time: the server stops reading while its results are unread,
-    so a client that writes everything first will stall. The response headers come as soon as
-    the config is accepted; wait for them before sending video, and a refusal is free to retry.
+    so a client that writes everything first will stall. Wait for `accepted` before sending
+    video, and a refusal is free to retry.
     """
     Detect: _grpc.UnaryUnaryMultiCallable[_text_tracking_pb2.DetectRequest, _text_tracking_pb2.DetectResponse]
     """Finds the lines in one picture."""
@@ -77,6 +78,7 @@ class TextTrackingServiceAsyncStub(TextTrackingServiceStub):
       RESOURCE_EXHAUSTED   The server is full; another replica may have room. gRPC itself uses
                            this code for a message that is too large, which no retry will fix.
       UNAVAILABLE          The server is starting or stopping, or the stream's worker died.
+                           Through nginx, a replica that dies shows as INTERNAL with RST_STREAM.
     Do not retry these:
       INVALID_ARGUMENT     Bad options, messages out of order, or input that cannot be decoded.
       OUT_OF_RANGE         The input is past a limit, which the message states.
@@ -91,8 +93,8 @@ class TextTrackingServiceAsyncStub(TextTrackingServiceStub):
     """Tracks the text in one video. Send a config, then either chunks or frames, then an end.
 
     Send and receive at the same time: the server stops reading while its results are unread,
-    so a client that writes everything first will stall. The response headers come as soon as
-    the config is accepted; wait for them before sending video, and a refusal is free to retry.
+    so a client that writes everything first will stall. Wait for `accepted` before sending
+    video, and a refusal is free to retry.
     """
     Detect: _aio.UnaryUnaryMultiCallable[_text_tracking_pb2.DetectRequest, _text_tracking_pb2.DetectResponse]  # type: ignore[assignment]
     """Finds the lines in one picture."""
@@ -114,6 +116,7 @@ class TextTrackingServiceServicer(metaclass=_abc_1.ABCMeta):
       RESOURCE_EXHAUSTED   The server is full; another replica may have room. gRPC itself uses
                            this code for a message that is too large, which no retry will fix.
       UNAVAILABLE          The server is starting or stopping, or the stream's worker died.
+                           Through nginx, a replica that dies shows as INTERNAL with RST_STREAM.
     Do not retry these:
       INVALID_ARGUMENT     Bad options, messages out of order, or input that cannot be decoded.
       OUT_OF_RANGE         The input is past a limit, which the message states.
@@ -132,8 +135,8 @@ class TextTrackingServiceServicer(metaclass=_abc_1.ABCMeta):
         """Tracks the text in one video. Send a config, then either chunks or frames, then an end.
 
         Send and receive at the same time: the server stops reading while its results are unread,
-        so a client that writes everything first will stall. The response headers come as soon as
-        the config is accepted; wait for them before sending video, and a refusal is free to retry.
+        so a client that writes everything first will stall. Wait for `accepted` before sending
+        video, and a refusal is free to retry.
         """
 
     @_abc_1.abstractmethod

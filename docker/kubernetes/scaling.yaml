@@ -1,0 +1,33 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: linetrail
+spec:
+  jobLabel: app
+  selector:
+    matchLabels: { app: linetrail }
+  podMetricsEndpoints:
+    - port: http
+      authorization:
+        credentials: { name: linetrail-token, key: token }
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: linetrail
+spec:
+  scaleTargetRef: { kind: StatefulSet, name: linetrail }
+  minReplicaCount: 2
+  maxReplicaCount: 8 # as many as replicas.conf lists
+  advanced:
+    horizontalPodAutoscalerConfig:
+      behavior:
+        scaleDown:
+          stabilizationWindowSeconds: 900 # a replica that goes interrupts its cameras
+  triggers:
+    - type: prometheus
+      metadata:
+        serverAddress: http://prometheus-operated.monitoring.svc:9090
+        # The load in full replicas. Open streams never move, so keep room for new ones.
+        query: sum(linetrail_active_streams / linetrail_stream_capacity)
+        threshold: "0.6"

@@ -1,0 +1,147 @@
+# For `promtool test rules`. Each alert is quiet at first, and fires once its fault has set in.
+rule_files:
+- alerts.yml
+tests:
+- interval: 1m
+  input_series:
+  - series: linetrail_ready{instance="a"}
+    values: 1x9 0x10
+  - series: linetrail_ready{instance="b"}
+    values: 1x9 0 1x10
+  alert_rule_test:
+  - alertname: LinetrailNotReady
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailNotReady
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: critical
+        instance: a
+      exp_annotations:
+        summary: a is down or fails its self-test
+- interval: 1m
+  input_series:
+  - series: linetrail_camera_last_frame_age_seconds{camera="gate"}
+    values: 0x9 60+60x10
+  - series: linetrail_camera_last_frame_age_seconds{camera="door"}
+    values: '0x20'
+  alert_rule_test:
+  - alertname: LinetrailCameraSilent
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailCameraSilent
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: critical
+        camera: gate
+      exp_annotations:
+        summary: No frame from camera gate for over a minute
+- interval: 1m
+  input_series:
+  - series: linetrail_camera_reconnects_total{camera="gate"}
+    values: 0x9 1+1x10
+  - series: linetrail_camera_state{camera="gate",state="live"}
+    values: 1x20
+  - series: linetrail_camera_reconnects_total{camera="door"}
+    values: 0+6x20
+  - series: linetrail_camera_state{camera="door",state="live"}
+    values: '0x20'
+  alert_rule_test:
+  - alertname: LinetrailCameraFlapping
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailCameraFlapping
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: warning
+        camera: gate
+      exp_annotations:
+        summary: Camera gate keeps losing its connection
+- interval: 1m
+  input_series:
+  - series: linetrail_frames_dropped_total{camera="gate"}
+    values: 0+15x9 600+500x10
+  - series: linetrail_frames_received_total{camera="gate"}
+    values: 0+1500x20
+  alert_rule_test:
+  - alertname: LinetrailDroppingFrames
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailDroppingFrames
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: warning
+        camera: gate
+      exp_annotations:
+        summary: Camera gate drops over a tenth of its frames; add cores or narrow its regions
+- interval: 1m
+  input_series:
+  - series: linetrail_active_streams{instance="a"}
+    values: 4x9 7x10
+  - series: linetrail_stream_capacity{instance="a"}
+    values: 8x20
+  alert_rule_test:
+  - alertname: LinetrailNearlyFull
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailNearlyFull
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: warning
+        instance: a
+      exp_annotations:
+        summary: a is nearly out of room for streams
+- interval: 1m
+  input_series:
+  - series: linetrail_worker_restarts_total{instance="a",reason="crash"}
+    values: 0 1x8 2+1x10
+  alert_rule_test:
+  - alertname: LinetrailWorkersRestarting
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailWorkersRestarting
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: warning
+        instance: a
+      exp_annotations:
+        summary: Workers of a keep crashing or hanging
+- interval: 1m
+  input_series:
+  - series: linetrail_config_valid{instance="a"}
+    values: 1x9 0x10
+  alert_rule_test:
+  - alertname: LinetrailReloadRefused
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailReloadRefused
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: warning
+        instance: a
+      exp_annotations:
+        summary: a refused its new settings, and would not start with them
+- interval: 1m
+  input_series:
+  - series: linetrail_pattern_matches_total{camera="gate",pattern="hazard"}
+    values: 0x17 1x2
+  alert_rule_test:
+  - alertname: LinetrailPatternSeen
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailPatternSeen
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: info
+        camera: gate
+        pattern: hazard
+      exp_annotations:
+        summary: Camera gate saw text that matches hazard

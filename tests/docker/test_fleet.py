@@ -1,0 +1,107 @@
+"""The shipped nginx configuration, in front of two real replicas."""
+
+import io
+import os
+import queue
+import subprocess
+from contextlib import closing, contextmanager
+from itertools import pairwise
+
+import grpc
+import pytest
+
+from linetrail.events import FrameResult, Gap, GapReason, Track
+from linetrail_api.v1.text_tracking_pb2_grpc import TextTrackingServiceStub
+from linetrail_client import Client
+from tests.support.clips import clip
+from tests.support.programs import (
+    ROOT,
+    eventually,
+    free_port,
+    has_lines,
+    is_listening,
+    of_type,
+    program,
+    until,
+    until_error,
+)
+from tests.support.server import config
+
+
+def nginx_command(folder, port, replicas):
+    """The shipped file, moved to loopback and to a folder that the test may write to."""
+    text = (ROOT / "docker/nginx/nginx.conf").read_text()
+    text = text.replace("listen 50051", f"listen 127.0.0.1:{port}").replace("/tmp", str(folder))
+    spools = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    text = text.replace(
+        "http {", "http {" + "".join(f"{s}_temp_path {folder}/{s};" for s in spools)
+    )
+    (folder / "nginx.conf").write_text(text)
+    (folder / "replicas.conf").write_text(replicas)
+    settings = "daemon off;" + ("user nobody nogroup;" if os.geteuid() == 0 else "")
+    return [
+        program("nginx"),
+        "-p",
+        folder,
+        "-c",
+        folder / "nginx.conf",
+        "-e",
+        "stderr",
+        "-g",
+        settings,
+    ]
+
+
+@contextmanager
+def idle_upload(address):
+    requests = queue.Queue()
+    requests.put(config())
+    with grpc.insecure_channel(address) as channel:
+        call = TextTrackingServiceStub(channel).Track(iter(requests.get, None))
+        assert next(call).accepted.stream_id
+        yield
+        requests.put(None)
+        until_error(call, grpc.RpcError)
+
+
+@pytest.mark.parametrize("platform", ["nginx", "kubernetes"])
+def test_nginx_accepts_the_shipped_lists_of_replicas(tmp_path, platform):
+    replicas = (ROOT / "docker" / platform / "replicas.conf").read_text()
+    replicas = replicas.replace("kube-dns.kube-system.svc.cluster.local", "127.0.0.1")
+    subprocess.run([*nginx_command(tmp_path, free_port(), replicas), "-t"], check=True)
+
+
+def test_a_fleet_spreads_retries_and_fails_over(start_server, stack, http_camera, tmp_path):
+    settings = f'limits.streams = 1\n[cameras.gate]\nurl = "{http_camera.url()}"\non_demand = true'
+    replicas = [start_server(config=settings) for _ in range(2)]
+    port = free_port()
+    listing = "".join(f"server {replica.ready().address};" for replica in replicas)
+    proxy = stack.enter_context(subprocess.Popen(nginx_command(tmp_path, port, listing)))
+    stack.callback(proxy.terminate)
+    eventually(lambda: is_listening(port))
+    address = f"127.0.0.1:{port}"
+    client = stack.enter_context(Client(address))
+
+    with idle_upload(address), idle_upload(address):
+        assert [replica.metric("active_streams") for replica in replicas] == [1, 1]
+
+    full, free = replicas
+    past_nginx_default_limit = clip() + (b"\x47\x1f\xff\x10" + bytes(184)) * 8000  # TS padding
+    with idle_upload(full.address):
+        for _ in range(3):
+            assert list(client.track(io.BytesIO(past_nginx_default_limit)))[-1].complete
+    assert full.metric("rpcs_total", code="RESOURCE_EXHAUSTED") >= 1
+    assert free.metric("rpcs_total", method="Track", code="OK") == 3
+
+    with closing(client.watch("gate")) as events, closing(client.watch("gate")) as second:
+        seen = until(events, has_lines)
+        until(second, has_lines)
+        spare, serving = sorted(replicas, key=lambda replica: replica.metric("camera_watchers"))
+        assert (serving.metric("camera_watchers"), http_camera.connections) == (2, 1)
+        serving.process.kill()
+        seen += until(events, lambda e: isinstance(e, Gap) and e.reason is GapReason.DISCONNECTED)
+        seen += until(events, has_lines)
+        assert spare.metric("camera_watchers") == 1
+    assert [track.track_id for track in of_type(seen, Track)] == [1]
+    assert seen[-1].lines[0].track_id == 2
+    assert all(a.time < b.time for a, b in pairwise(of_type(seen, FrameResult)))

@@ -1,0 +1,126 @@
+"""Real cameras on loopback, decoded in this process."""
+
+import traceback
+from contextlib import closing
+from itertools import islice, pairwise
+
+import pytest
+import trustme
+
+import linetrail.camera
+from linetrail.camera import Camera, is_camera
+from linetrail.errors import InputError, OptionError
+from linetrail.events import Gap
+from linetrail.video import Frame
+from linetrail.video.live import camera_frames, decode_connection
+from tests.support.cameras import PASSWORD, RtspServer
+from tests.support.programs import free_port, of_type, until
+
+
+def is_frame(item):
+    return isinstance(item, Frame)
+
+
+def through_an_outage(items, break_it, mend_it):
+    seen = until(items, is_frame)
+    break_it()
+    seen += until(items, lambda item: isinstance(item, Gap))
+    mend_it()
+    seen += until(items, is_frame) + list(islice(items, 3))
+    frames = of_type(seen, Frame)
+    assert all(a.time < b.time and a.index + 1 == b.index for a, b in pairwise(frames))
+    last_gap = of_type(seen, Gap)[-1]
+    assert seen[seen.index(last_gap) + 1].time == last_gap.end > last_gap.start
+
+
+def test_an_rtsp_camera_comes_back_after_a_kill_and_after_a_freeze(rtsp_server):
+    with closing(camera_frames(Camera(rtsp_server.publish(), timeout=1))) as items:
+        through_an_outage(items, rtsp_server.kill, rtsp_server.start)
+        through_an_outage(items, rtsp_server.freeze, rtsp_server.thaw)
+
+
+def test_an_mjpeg_camera_is_timed_by_arrival_and_survives_a_freeze(http_camera):
+    with closing(camera_frames(Camera(http_camera.url(), timeout=0.7))) as items:
+        first, *_, last = islice(items, 6, 14)  # probing holds the first few back
+        assert last.time - first.time > 0.4  # FFmpeg's invented 25 fps would give 0.28
+        through_an_outage(
+            items,
+            lambda: setattr(http_camera, "is_frozen", True),
+            lambda: setattr(http_camera, "is_frozen", False),
+        )
+
+
+def test_a_clock_that_restarts_within_a_connection_gives_a_gap(http_camera):
+    with closing(camera_frames(Camera(http_camera.url("restarting")))) as items:
+        through_an_outage(items, lambda: None, lambda: None)
+
+
+def test_retries_back_off():
+    class Sleeps(list):
+        wait = list.append
+
+        def is_set(self):
+            return len(self) == 7
+
+    sleeps = Sleeps()
+    camera = Camera(f"rtsp://127.0.0.1:{free_port()}/")
+    outages = list(camera.follow(decode_connection, patient=True, stop=sleeps))
+    assert {outage.problem for outage in outages} == {"cannot connect: Connection refused"}
+    assert sleeps == pytest.approx([0.5, 1, 2, 4, 8, 10, 10], rel=0.21)
+
+
+@pytest.mark.parametrize(("path", "cause"), [("silent", "not answer"), ("film.ts", "a recording")])
+def test_a_first_connection_that_fails_names_the_cause_and_no_password(http_camera, path, cause):
+    camera = Camera(http_camera.url(path), timeout=0.3)
+    with pytest.raises(InputError, match=cause) as caught:
+        next(camera_frames(camera))
+    assert PASSWORD not in "".join(traceback.format_exception(caught.value)) + repr(camera)
+
+
+def test_rtsps_checks_the_certificate(tmp_path):
+    authority = trustme.CA()
+    issued = authority.issue_cert("localhost", "127.0.0.1")
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    issued.private_key_and_cert_chain_pem.write_to_path(pem := tmp_path / "camera.pem")
+    with RtspServer(tmp_path, pem, pem) as server:
+        url = server.publish().replace("rtsp:", "rtsps:")
+        url = url.replace(f":{server.port}", f":{server.tls_port}")
+        assert next(camera_frames(Camera(url, ca_file=str(tmp_path / "ca.pem")))).width == 320
+        assert next(camera_frames(Camera(url, verify=False))).width == 320
+        with pytest.raises(InputError, match="certificate"):
+            next(camera_frames(Camera(url)))
+
+
+def test_a_capture_device_is_opened_through_ffmpegs_device_layer(monkeypatch):
+    monkeypatch.setattr(linetrail.camera, "DEVICE_FORMATS", ("lavfi",))  # its synthetic device
+    assert next(camera_frames(Camera("lavfi:testsrc=size=64x48"))).size == (64, 48)
+
+
+def test_a_missing_capture_device_is_named():
+    with pytest.raises(InputError, match="No such file"):
+        next(camera_frames(Camera("/dev/video987")))
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("rtsp://admin:p@ss@cam.local:554/live", "rtsp://cam.local:554"),
+        ("RTSP://cam/user=admin&password=secret", "rtsp://cam"),
+        ("http://[::1]:80/video?token=secret", "http://[::1]:80"),
+        ("rtsp://admin:123#secret@cam/live", "rtsp://..."),
+        ("/dev/video0", "/dev/video0"),
+    ],
+)
+def test_a_camera_is_shown_without_its_secrets(url, shown):
+    assert str(Camera(url)) == shown
+
+
+@pytest.mark.parametrize("url", ["film.mp4", "file:///secret", "rtsp://a:secret/x@cam", "rtsp://"])
+def test_other_addresses_are_refused_without_being_repeated(url):
+    with pytest.raises(OptionError) as caught:
+        Camera(url)
+    assert "secret" not in str(caught.value)
+
+
+def test_file_names_are_not_cameras():
+    assert not any(map(is_camera, ["-", "rtsp.mp4", "C://films/a.mp4", "12:30.mp4", "/dev/stdin"]))
