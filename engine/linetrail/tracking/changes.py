@@ -35,6 +35,8 @@ class Mask:
 
     def holds(self, ribbon: Ribbon) -> bool:
         """Whether most of a line's visible length lies in the mask."""
+        if self.pixels.all():
+            return True
         x, y = np.floor(ribbon.resampled(16).centre * self.scale).astype(int).T
         height, width = self.pixels.shape
         visible = (x >= 0) & (x < width) & (y >= 0) & (y < height)

@@ -12,6 +12,7 @@ from linetrail.detection.text_map import default_scales
 from linetrail.events import GraphCounts
 from linetrail.options import Method
 from linetrail.ribbon import Ribbon
+from linetrail.tracking.changes import Mask
 from linetrail.tracking.geometry import Box, area, bounds, hull, overlaps, shift, touch, within
 from linetrail.tracking.trail import Moment
 
@@ -30,18 +31,14 @@ class Finder:
         self.graph = GraphCounts()
         self.seconds: dict[str, float] = defaultdict(float)
 
-    def survey(self, moment: Moment, window: Box, guides: list[DetectedLine]) -> list[DetectedLine]:
+    def survey(
+        self, moment: Moment, window: Box, searched: Mask, guides: list[DetectedLine]
+    ) -> list[DetectedLine]:
         """All stages at full size."""
-        image = moment.view.image
-        if window == (0, 0, *moment.view.size):
-            return self._counted(self._detector.detect(image, guides, moment.time))
-        if self.has_map:
-            scales = default_scales(*moment.view.size)
-            return self._lines(moment, self._pieces(moment, scales, window), guides)
-        left, top, right, bottom = window
-        guides = [guide.moved(shift(-left, -top)) for guide in guides]
-        found = self._detector.detect(image[top:bottom, left:right], guides, moment.time)
-        return [line.moved(shift(left, top)) for line in self._counted(found)]
+        if not self.has_map:
+            return self._detect(moment, window, guides)
+        pieces = self._pieces(moment, default_scales(*moment.view.size), window)
+        return self._lines(moment, [p for p in pieces if searched.holds(p.ribbon)], guides)
 
     def glance(self, moment: Moment, windows: list[Box]) -> list[Piece]:
         """The text map alone, as finely as a fixed number of pixels allows."""
@@ -67,7 +64,7 @@ class Finder:
         if min(window[2] - window[0], window[3] - window[1]) < 8:
             return []
         if not self.has_map:
-            return self.survey(moment, window, guides)
+            return self._detect(moment, window, guides)
         thickness = math.exp(sum(math.log(seed.thickness) for seed in seeds) / len(seeds))
         pieces: list[Piece] = []
         for _ in range(3):
@@ -82,10 +79,20 @@ class Finder:
             window = hull(bounds(seed.padded(*CLOSE_REACH).polygon, size) for seed in seeds)
         return self._lines(moment, pieces, guides)
 
+    def _detect(
+        self, moment: Moment, window: Box, guides: list[DetectedLine]
+    ) -> list[DetectedLine]:
+        left, top, right, bottom = window
+        guides = [guide.moved(shift(-left, -top)) for guide in guides]
+        found = self._detector.detect(
+            moment.view.image[top:bottom, left:right], guides, moment.time
+        )
+        return [line.moved(shift(left, top)) for line in self._counted(found)]
+
     def _pieces(self, moment: Moment, scales: Sequence[float], window: Box) -> list[Piece]:
         started = time.thread_time()
         pieces = self._detector.pieces(moment.view.image, scales, window)
-        self.seconds["lookout"] += time.thread_time() - started
+        self.seconds["mask"] += time.thread_time() - started
         return pieces
 
     def _lines(

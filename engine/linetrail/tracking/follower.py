@@ -14,7 +14,7 @@ from linetrail.tracking.camera import CameraMotion
 from linetrail.tracking.changes import Mask
 from linetrail.tracking.geometry import IDENTITY, bounds, magnification, shift
 from linetrail.tracking.kinds import MotionRecord
-from linetrail.tracking.rewrite import compare
+from linetrail.tracking.rewrite import Amendment, compare
 from linetrail.tracking.template import Match, Template
 from linetrail.tracking.view import View
 
@@ -23,12 +23,13 @@ HOPELESS = 0.12  # too low for alignment to start from
 CELL_SEEN = 0.35
 CELL_SURE = 0.65
 LONG_LINE_SEEN = 0.42  # short lines need more, as they match by chance more easily
+ALIGNED = 0.7  # a moving line that matches worse may only be out of place, not rewritten
 CONVINCING = 0.88  # of the last score: no other motion is worth trying
 
 SETTLED = 0.4  # strip pixels: a correction this small needs no second look
 AT_REST = 0.2  # strip pixels: a line that seems to move less than this has not moved
 JITTER = 0.1  # thicknesses
-MAX_CORRECTIONS = 4
+MAX_CORRECTIONS = 6
 SEARCH_REACH = 1.5  # thicknesses
 SEARCH_PIXELS = 0.025  # of the picture's longer side, if that is more
 RESTING_REACH = 0.4  # thicknesses: a line at rest may jitter, but not jump to the next row
@@ -73,6 +74,9 @@ class Follower:
         self.velocity: Array = np.zeros(2)  # pixels a second
         self.record = MotionRecord()
         self.jumped = False  # whether the last step found it by searching, or out of hiding
+        self.dormant = False  # lost at a cut: not worth looking for, unless it is detected again
+        self.frames_overrun = 0  # how many frames ago it was rewritten
+        self._turn = IDENTITY[:2, :2]  # the last step's rotation and zoom
         self._frames_at_rest = 0
         self._frames_hidden = 0
         self.adopt(template, view)
@@ -82,6 +86,7 @@ class Follower:
         self.template = template
         self.match = self._last_whole = template.match(view, self.pose)
         self.sight = Sight.WHOLE
+        self._amendment: Amendment | None = None
 
     @property
     def ribbon(self) -> Ribbon:
@@ -98,29 +103,62 @@ class Follower:
     def advance(self, step: Step, outline: Array) -> Sight:
         """Find the line after a step. `outline` is its polygon before the step."""
         self.jumped = False
-        if self._is_untouched(step, outline):
+        if self.dormant:
+            self.pose = step.camera.matrix @ self.pose
+        elif self._is_untouched(step, outline):
             self._note_motion(step, self.pose)
-            return self.sight
+            if self._amendment:
+                self._amendment.update(step.seconds)
+        else:
+            self._look(step)
+        if self._amendment and self._amendment.is_new_text:
+            self.sight, self.frames_overrun = Sight.REWRITTEN, self._amendment.frames
+        return self.sight
+
+    def recognises(self, view: View, ribbon: Ribbon) -> bool:
+        """Whether a line detected here is the one that was lost."""
+        template = self.template
+        pose = shift(*(ribbon.centre.mean(axis=0) - self._centre(self.pose))) @ self.pose
+        reach = self.thickness + abs(ribbon.length - self.ribbon.length) / 2
+        match = self._aligned(view, template.match(view, template.search(view, pose, reach)))
+        if _judge(match) is not Sight.WHOLE or match.score < ALIGNED:
+            return False
+        return not compare(template, self._last_whole, match, self.resting).rewritten
+
+    def _look(self, step: Step) -> None:
         expected, *others = self._guesses(step)
         match = self._locate(step, expected, others)
         sight = _judge(match)
         if sight.seen:
-            resting = self._stays(match.pose, step)
-            comparison = compare(self.template, self._last_whole, match, resting)
-            if comparison.rewritten:
-                sight = Sight.REWRITTEN
-            elif resting and (step.camera.cut or comparison.background_moved):
-                self.record.add_changed_background(step.camera.cut)
+            sight = self._compared(step, match, sight)
         if sight.seen:
             self.jumped |= not self.sight.seen
             self._note_motion(step, match.pose)
             self.pose, self.match, self._frames_hidden = match.pose, match, 0
             self._last_whole = match if sight is Sight.WHOLE else self._last_whole
         else:
-            self.pose = expected
+            self.pose, self._amendment = expected, None
             self._frames_hidden += 1
+            self.dormant = step.camera.cut and self.motion is not Motion.REST
         self.sight = sight
-        return sight
+
+    def _compared(self, step: Step, match: Match, sight: Sight) -> Sight:
+        """What is left of a sighting after comparing it with the last whole one."""
+        resting = self._stays(match.pose, step)
+        if not resting and match.score < ALIGNED:
+            return sight
+        comparison = compare(self.template, self._last_whole, match, resting)
+        if comparison.rewritten:
+            return Sight.REWRITTEN
+        if resting and (step.camera.cut or comparison.background_moved):
+            self.record.add_changed_background(step.camera.cut)
+        if self._amendment and (comparison.amended or sight is Sight.PART):
+            self._amendment.update(step.seconds, comparison.amended)
+        elif comparison.amended and self.sight is Sight.WHOLE:
+            self._amendment = Amendment(comparison.amended)
+        else:
+            self._amendment = None
+        return Sight.PART if self._amendment else sight
 
     def renew_template(self, view: View) -> None:
         """Take a new template once the line has grown, brightened or slowly changed its look."""
@@ -133,7 +171,7 @@ class Follower:
             match.inside is None or match.inside.mean() > old.inside.mean() + 0.15
         )
         if aged or revealed or match.contrast > 1.5 or not 0.8 < zoom < 1.25:
-            template = Template(view, old.ribbon, self.pose, old.mix)
+            template = Template(view, old.ribbon, self.pose, old.channel)
             if not template.is_blank:
                 self.adopt(template, view)
 
@@ -155,7 +193,7 @@ class Follower:
         poses = {
             Motion.REST: self.pose,
             Motion.CAMERA: step.camera.matrix @ self.pose,
-            Motion.OWN: shift(*(self.velocity * step.seconds)) @ self.pose,
+            Motion.OWN: self._coasting(step.seconds),
         }
         tried = [poses.get(self.motion, self.pose)]
         yield tried[0]
@@ -163,6 +201,13 @@ class Follower:
             if all(self._distance(pose, other) > 0.03 * self.thickness for other in tried):
                 tried.append(pose)
                 yield pose
+
+    def _coasting(self, seconds: float) -> Array:
+        motion = np.eye(3)
+        centre = self._centre(self.pose)
+        motion[:2, :2] = self._turn if self.sight.seen else IDENTITY[:2, :2]
+        motion[:2, 2] = centre + self.velocity * seconds - motion[:2, :2] @ centre
+        return motion @ self.pose
 
     def _locate(self, step: Step, expected: Array, others: list[Array]) -> Match:
         template, view = self.template, step.view
@@ -176,7 +221,9 @@ class Follower:
             found = template.match(view, template.search(view, expected, self._reach(step)))
             if found.score > 0.8 * best.score:
                 found = self._aligned(view, found)
-            if found.score > best.score + 0.1:
+            # Other text in the same place may well share a word with this line.
+            travelling = self.motion in (Motion.CAMERA, Motion.OWN) and found.score > LONG_LINE_SEEN
+            if found.score > best.score + 0.1 and (travelling or found.score > ALIGNED):
                 best, self.jumped = found, True
         return best
 
@@ -220,6 +267,9 @@ class Follower:
             self.motion = Motion.OWN
         if step.seconds and not self._frames_hidden:
             self.velocity = moved / step.seconds
+        if self.motion is Motion.OWN:
+            # Damped, or noise in it would swing the prediction to and fro.
+            self._turn = (self._turn + pose[:2, :2] @ np.linalg.inv(self.pose[:2, :2])) / 2
         background = camera / thickness if step.camera.shows_background else None
         zoom = magnification(pose) / magnification(self.pose)
         direction = -1 if step.seconds < 0 else 1
@@ -233,7 +283,10 @@ class Follower:
         return np.asarray(pose[:2, :2] @ self.template.middle + pose[:2, 2])
 
     def _distance(self, a: Array, b: Array) -> float:
-        return 0.0 if a is b else math.hypot(*self._centre(a - b))
+        """How far apart two poses put the line's ends."""
+        if a is b:
+            return 0.0
+        return float(np.abs((a - b) @ self.template.ends).max())
 
 
 def _score(match: Match) -> float:

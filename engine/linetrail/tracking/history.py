@@ -23,6 +23,7 @@ class Past:
 
     sightings: list[tuple[Moment, Sighting]] = field(default_factory=list)
     was: Trail | None = None  # the trail that it turned out to be
+    was_covered: bool = False  # part of it had not yet appeared
     rewritten: bool = False  # other text stood in its place
 
 
@@ -51,10 +52,12 @@ class History:
         for later, earlier in itertools.pairwise(reversed(self.moments)):
             sight = follower.advance(later.step_back_to(earlier), follower.ribbon.polygon)
             past.rewritten = sight is Sight.REWRITTEN
+            del past.sightings[max(len(past.sightings) - follower.frames_overrun, 0) :]
             if past.rewritten or (later.camera.cut and not sight.seen):
                 break
             if not sight.seen:
                 continue
+            past.was_covered |= sight is Sight.PART
             sighting = trail.sighting(follower)
             other = occupant(earlier, sighting.ribbon, ignored)
             if other is not None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -18,28 +20,47 @@ COLOUR_ADVANTAGE = 2.0  # how much more contrast a colour must show to be used i
 ENCLOSED_SHARE = 0.3  # light area inside dark ink beyond which the dark is only an outline
 
 
-def ink_channel(strip: Array) -> Array:
-    """The (1, 3) mix of blue, green and red in which the strokes are bright."""
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """The one channel in which a line's strokes are bright: luma, or a mix of the colours."""
+
+    sign: int
+    mix: Array | None = None  # (1, 3) weights of blue, green and red
+
+    @property
+    def needs_colour(self) -> bool:
+        return self.mix is not None
+
+    def of(self, pixels: Array) -> Array:
+        values = np.multiply(pixels, self.sign, dtype=np.float32)
+        return values if self.mix is None else cv2.transform(values, self.mix)
+
+
+def ink_channel(bgr: Array) -> Channel:
+    strip = bgr.astype(np.float32)
     detail = (strip - cv2.blur(strip, (9, 9)))[BODY].reshape(-1, 3)
     spread = detail.T @ detail
     principal = np.linalg.eigh(spread)[1][None, :, -1].astype(np.float32)
     principal /= np.abs(principal).sum()
     variances = [(mix @ spread @ mix.T).item() for mix in (principal, LUMA)]
-    mix = principal if variances[0] > COLOUR_ADVANTAGE**2 * variances[1] else LUMA
-    return mix if _strokes_are_bright(cv2.transform(strip, mix)) else -mix
+    coloured = variances[0] > COLOUR_ADVANTAGE**2 * variances[1]
+    bright = _strokes_are_bright(cv2.transform(strip, principal if coloured else LUMA))
+    return Channel(1 if bright else -1, principal if coloured else None)
 
 
 def ink_mask(values: Array) -> Array:
     """The bright strokes in a strip, less whatever bright thing reaches in from outside."""
     dark, bright = _extremes(values)
-    enclosed = _enclosed(values > dark + 0.6 * (bright - dark))
+    light = values > dark + 0.6 * (bright - dark)
     ridges = values - cv2.blur(values, (ROWS // 2 + 1, ROWS // 2 + 1))
     strokes = _in_body(ridges > 0.35 * _extremes(ridges)[1])
-    if enclosed.sum() < 0.3 * strokes.sum():  # the strokes touch a frame, or the light is uneven
+    if light[MARGIN_ROWS].mean() < 0.15:
         return strokes
-    outside = (values > dark + 0.6 * (bright - dark)) & ~enclosed
-    covered = outside[MARGIN_ROWS].mean() > 0.15
-    return enclosed if covered else strokes
+    enclosed = _enclosed(light)
+    # Where nothing is enclosed, the strokes have no outline to part them from the light behind.
+    window = np.ones(ROWS)
+    found, expected = (np.convolve(m.sum(axis=0), window, "same") for m in (enclosed, strokes))
+    return np.where(found > 0.25 * expected, enclosed, strokes)
 
 
 def _strokes_are_bright(values: Array) -> bool:

@@ -57,7 +57,7 @@ class Lookout:
             self._glance(moment)
 
     def _survey(self, moment: Moment, window: Box) -> None:
-        lines = self._finder.survey(moment, window, self._roster.guides())
+        lines = self._finder.survey(moment, window, self._searched, self._roster.guides())
         examined = [t for t in self._roster.visible if is_inside(t.ribbon, window, moment)]
         whole = [line for line in lines if is_inside(line.ribbon, window, moment)]
         self._absorb(moment, whole, examined)

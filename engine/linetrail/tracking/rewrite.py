@@ -7,85 +7,174 @@ can do either, but it comes from outside, so it does the same to the margins.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from linetrail.ribbon import Array
-from linetrail.tracking.ink import MARGIN_ROWS, ROWS, SIDE_ROWS
+from linetrail.tracking.ink import BODY, END_COLUMNS, MARGIN_ROWS, ROWS, SIDE_ROWS
 from linetrail.tracking.template import Match, Template
 
-LINE_ROWS = np.s_[SIDE_ROWS - 2 : SIDE_ROWS + ROWS + 2]
+LINE = np.s_[SIDE_ROWS - 2 : SIDE_ROWS + ROWS + 2]  # rows
 WINDOW = np.ones(ROWS * 3 // 4)  # columns over which changes add up: about one character
-INK_SHORTFALL = 0.35  # of the contrast: a pixel this near the ink's level is ink
-FLIP = 0.45  # of the contrast: a pixel that changes this much has become, or stopped being, ink
-FAINTEST = 12.0  # grey levels of contrast below which a change cannot be told from noise
-RESTING_PIXELS = 4.0  # the least that changes between two digits, such as 5 and 6
-MOVING_PIXELS = 9.0  # of a moving line, not counting what a shift of one pixel explains
-LEGIBLE_THICKNESS = 18.0  # pixels
 NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+# Shares of the contrast between the ink and what borders it.
+INK_SHORTFALL = 0.35  # a pixel this near the ink's level is ink
+FLIP = 0.4  # a pixel that changes this much has become, or stopped being, ink
+QUIET = 0.05  # mean change of a margin across which nothing has passed
+FAINTEST = 12.0  # grey levels of contrast below which a change cannot be told from noise
+
+# Pixels of the strip, within one window.
+STROKE_PIXELS = 3.0  # the least that changes between two digits, such as 5 and 6
+SWAP_PIXELS = 8.0  # both lost and gained, where the background is changing too
+MOVING_SWAP_PIXELS = 18.0  # the same for a moving line, less what a shift of one pixel explains
+TURNED_EDGES = 5.0
+CHARACTER_COLUMNS, CHARACTER_PIXELS = 4, 25  # more than a blinking colon or cursor
 MARGIN_WEIGHT = 3  # a flip in the margin excuses this many inside the line
-QUIET = 0.05  # of the contrast: mean change of a margin across which nothing has passed
+
+SHAKEN_PER_LOST = 2.5  # ink pixels that change a little, for each that goes, if the text is opaque
+LEGIBLE_THICKNESS = 18.0  # pixels; compression garbles smaller text, and the strip enlarges that
+SETTLING_SECONDS = 0.18
 
 
 @dataclass(frozen=True)
 class Comparison:
-    rewritten: bool
-    background_moved: bool  # along most of the line
-
-
-SAME = Comparison(rewritten=False, background_moved=False)
+    rewritten: bool = False
+    background_moved: bool = False  # along most of the line
+    amended: int = 0  # pixels of whole characters that came or went, which may be typing or a wipe
 
 
 def compare(template: Template, before: Match, after: Match, resting: bool) -> Comparison:
     """Compare the last whole view of a line with a later one."""
-    ink = template.ink_indexes
-    old_level, old_contrast = _levels(before.values, ink, template.rim_indexes)
-    new_level, new_contrast = _levels(after.values, ink, template.rim_indexes)
-    contrast = max(old_contrast, new_contrast)
-    if min(old_contrast, new_contrast) < max(FAINTEST, 0.4 * contrast):
-        return SAME
-    # A fade moves the ink and leaves the background; a change of light moves both.
-    raw = after.values - before.values
-    for inside in (before.inside, after.inside, template.inside):
-        if inside is not None:
-            raw *= inside
-    drift = new_level - old_level
-    change = raw - np.clip(raw, min(drift, 0), max(drift, 0))
-    stir = np.abs(change[MARGIN_ROWS]).sum(axis=0) / (len(MARGIN_ROWS) * contrast)
-    background_moved = 2 * int(np.count_nonzero(stir > 2 * QUIET)) > len(stir)
-    least = RESTING_PIXELS if resting else MOVING_PIXELS
-    # Compression garbles small text, and the strip enlarges the damage.
-    least *= max(LEGIBLE_THICKNESS / (template.ribbon.thickness * template.scale), 1) ** 2
-    if np.count_nonzero(np.abs(change[LINE_ROWS]) > FLIP * contrast) < least:
-        return Comparison(False, background_moved)
-
-    was_ink = before.values > old_level - INK_SHORTFALL * old_contrast
-    is_ink = after.values > new_level - INK_SHORTFALL * new_contrast
-    gone, come = was_ink & (change < -FLIP * contrast), is_ink & (change > FLIP * contrast)
+    difference = _Difference(template, before, after)
+    if not difference.is_legible:
+        return Comparison()
+    moved = resting and 2 * int(np.count_nonzero(difference.stir > 2 * QUIET)) > len(
+        difference.stir
+    )
+    if np.count_nonzero(difference.flips[BODY]) < STROKE_PIXELS:
+        return Comparison(background_moved=moved)
+    if difference.is_swap(resting):
+        return Comparison(rewritten=True)
     if not resting:
-        gone &= cv2.dilate(after.values, NEIGHBOURS) < new_level - INK_SHORTFALL * new_contrast
-        come &= cv2.dilate(before.values, NEIGHBOURS) < old_level - INK_SHORTFALL * old_contrast
-    lost, gained = _unexcused(gone, template.ink), _unexcused(come, ~template.ink)
-    rewritten = bool(((np.minimum(lost, gained) >= least / 2) & (lost + gained >= 2 * least)).any())
-    if resting and not rewritten:
-        stirred = np.convolve(stir, WINDOW, "same") / len(WINDOW)
-        calm = cv2.dilate(stirred[None], np.ones((1, ROWS), np.uint8))[0] < QUIET
-        # With nothing passing, a stroke more or less is a change too: 8 to 9, or 0 to 8.
-        rewritten = bool((calm & (lost + gained >= least)).any())
-    return Comparison(rewritten, background_moved)
+        return Comparison()
+    strokes, characters = difference.calm_flips()
+    if np.count_nonzero(characters) >= CHARACTER_COLUMNS and characters.sum() >= CHARACTER_PIXELS:
+        return Comparison(False, moved, amended=int(characters.sum()))
+    least = max(STROKE_PIXELS * difference.enlargement, float(characters.sum()))
+    return Comparison(bool(_windowed(strokes).max() >= least), moved)
 
 
-def _levels(values: Array, ink: Array, rim: Array) -> tuple[float, float]:
+class _Difference:
+    def __init__(self, template: Template, before: Match, after: Match) -> None:
+        self._template, self._before, self._after = template, before, after
+        self._levels = _levels(before.values, template), _levels(after.values, template)
+        (old_level, old_contrast), (new_level, new_contrast) = self._levels
+        contrast = max(old_contrast, new_contrast, FAINTEST)
+        self.is_legible = min(old_contrast, new_contrast) >= max(FAINTEST, 0.4 * contrast)
+        self.enlargement = max(LEGIBLE_THICKNESS / (template.ribbon.thickness * template.scale), 1)
+        raw = after.values - before.values
+        for inside in (before.inside, after.inside, template.inside):
+            if inside is not None:
+                raw *= inside
+        # A fade moves the ink and leaves the background; a change of light moves both.
+        drift = new_level - old_level
+        self.change = (raw - np.minimum(np.maximum(raw, min(drift, 0)), max(drift, 0))) / contrast
+        size = np.abs(self.change)
+        self.flips = size > FLIP
+        self.stir = size[MARGIN_ROWS].sum(axis=0) / len(MARGIN_ROWS)  # in each column
+
+    @cached_property
+    def _thresholds(self) -> list[float]:
+        return [level - INK_SHORTFALL * contrast for level, contrast in self._levels]
+
+    @cached_property
+    def _inks(self) -> tuple[Array, Array]:
+        return self._before.values > self._thresholds[0], self._after.values > self._thresholds[1]
+
+    def is_swap(self, resting: bool) -> bool:
+        """Whether ink went and came in one place, and the strokes' edges turned with it."""
+        template, (was_ink, is_ink) = self._template, self._inks
+        gone, come = was_ink & (self.change < -FLIP), is_ink & (self.change > FLIP)
+        shaken = np.count_nonzero(template.ink & was_ink & (np.abs(self.change) > FLIP / 3))
+        if shaken > (1 + SHAKEN_PER_LOST) * np.count_nonzero(template.ink & gone) + 10:
+            return False
+        if not resting:
+            gone &= cv2.dilate(self._after.values, NEIGHBOURS) < self._thresholds[1]
+            come &= cv2.dilate(self._before.values, NEIGHBOURS) < self._thresholds[0]
+        lost, gained = _unexcused(gone, template.ink), _unexcused(come, ~template.ink)
+        least = (
+            SWAP_PIXELS * self.enlargement if resting else MOVING_SWAP_PIXELS * self.enlargement**2
+        )
+        swapped = (np.minimum(lost, gained) >= least / 4) & (lost + gained >= least)
+        if resting:
+            # Where nothing behind the line is as bright as ink, new ink needs no loss beside it.
+            lookalikes = _nearby((was_ink | is_ink)[MARGIN_ROWS].sum(axis=0, dtype=float), 4 * ROWS)
+            amid = _nearby((was_ink & is_ink)[LINE].sum(axis=0, dtype=float), 3) > 0
+            added = _windowed((come & ~template.ink)[LINE].sum(axis=0) * amid)
+            swapped |= (lookalikes == 0) & (added >= least)
+        turned = (self._before.agreement > 0.7) & (self._after.agreement < 0.2)
+        edges = np.bincount(template.edges % len(lost), turned, len(lost)) / template.edge_share
+        return bool((swapped & (_windowed(edges) >= TURNED_EDGES)).any())
+
+    def calm_flips(self) -> tuple[Array, Array]:
+        """Flips in each column where nothing passes: among ink that stays, and where none does."""
+        was_ink, is_ink = self._inks
+        calm = _nearby(_windowed(self.stir), ROWS) < QUIET * len(WINDOW)
+        # Something as bright as the ink may lie across the margins and creep into the line.
+        backdrop = cv2.blur((was_ink | is_ink)[MARGIN_ROWS].astype(np.float32), (ROWS, 1)) > 0.8
+        one_sided = backdrop[:3].any(axis=0) != backdrop[3:].any(axis=0)
+        calm &= _nearby(one_sided.astype(np.uint8), 2 * ROWS) == 0
+        columns = self.flips[LINE].sum(axis=0) * calm
+        ink = self._template.ink
+        wiped = ~(was_ink & is_ink & ink)[LINE].any(axis=0) & (was_ink != is_ink)[LINE].any(axis=0)
+        within = np.zeros_like(calm)
+        within[END_COLUMNS:-END_COLUMNS] = True
+        return columns * (within & ~wiped), columns * wiped
+
+
+def _levels(values: Array, template: Template) -> tuple[float, float]:
     """The ink's brightness, and how far it stands above what borders it."""
-    inks, rims = np.sort(values.take(ink)), np.sort(values.take(rim))
+    inks, rims = (
+        np.sort(values.take(template.ink_indexes)),
+        np.sort(values.take(template.rim_indexes)),
+    )
     level = float(inks[len(inks) * 3 // 4])
     return level, level - float(rims[len(rims) // 4])
 
 
+def _windowed(columns: Array) -> Array:
+    return np.convolve(columns, WINDOW, "same")
+
+
+def _nearby(columns: Array, width: int) -> Array:
+    """The highest value around each column."""
+    return np.asarray(cv2.dilate(columns[None], np.ones((1, width), np.uint8))[0])
+
+
 def _unexcused(flips: Array, expected: Array) -> Array:
     """Flips in the line around each column, less those that the margins account for."""
-    inside = np.convolve((flips & expected)[LINE_ROWS].sum(axis=0), WINDOW, "same")
-    outside = np.convolve(flips[MARGIN_ROWS].sum(axis=0), WINDOW, "same")
-    nearby = cv2.dilate(outside[None], np.ones((1, 2 * ROWS), np.uint8))[0]
-    return np.asarray(inside - MARGIN_WEIGHT * nearby)
+    inside = _windowed((flips & expected)[LINE].sum(axis=0))
+    outside = _nearby(_windowed(flips[MARGIN_ROWS].sum(axis=0)), 2 * ROWS)
+    return np.asarray(inside - MARGIN_WEIGHT * outside)
+
+
+class Amendment:
+    """Characters that came or went. Typing and wipes go on; new text stays as it is."""
+
+    def __init__(self, pixels: int) -> None:
+        self._pixels = pixels
+        self._seconds = 0.0
+        self._gradual = False
+        self.frames = 0  # since the frame on which it began
+
+    def update(self, seconds: float, pixels: int | None = None) -> None:
+        self.frames += 1
+        self._seconds += abs(seconds)
+        self._gradual |= pixels is not None and abs(pixels - self._pixels) > 0.25 * self._pixels
+
+    @property
+    def is_new_text(self) -> bool:
+        return not self._gradual and self._seconds >= SETTLING_SECONDS

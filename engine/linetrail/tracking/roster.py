@@ -12,7 +12,7 @@ from linetrail.detection import DetectedLine
 from linetrail.events import Origin
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.follower import Motion, Sight, Step
-from linetrail.tracking.geometry import IDENTITY, area, bounds, iou, overlaps
+from linetrail.tracking.geometry import IDENTITY, area, bounds, common_area, iou, overlaps
 from linetrail.tracking.history import SAME_PLACE, History, Past, occupant
 from linetrail.tracking.template import Template
 from linetrail.tracking.trail import Moment, Trail, is_cut
@@ -24,6 +24,7 @@ ALIKE_THICKNESS = 1.6  # ratio beyond which two ribbons are not the same row of 
 NEW_TEMPLATE_IOU = 0.8
 GROWTH = 0.6  # thicknesses of length that amount to another character
 SPLIT_VOTES = 2  # a line splits only when the detector says so twice running
+ASTRAY = 3.0  # thicknesses that a moving line may be from where it was expected
 MAX_TRAILS = 1000
 
 
@@ -47,6 +48,8 @@ class Roster:
             sight = follower.advance(step, trail.ribbon.polygon)
             if sight is Sight.REWRITTEN:
                 rewritten.append(trail.ribbon)
+                for overrun in self._history.moments[-1 - follower.frames_overrun :]:
+                    overrun.sightings.pop(trail, None)
                 trail.closed = True
             elif sight.seen and follower.jumped:
                 jumped.append(trail)
@@ -100,7 +103,7 @@ class Roster:
         trail.mark(moment)
         moment.sightings[trail].origin = Origin.DETECTED
         past = self._history.trace_back(trail, self.visible)
-        lost = past.was if past.was and not past.was.closed else self._lost_at(trail, past)
+        lost = past.was if past.was and not past.was.closed else self._lost_at(moment, trail, past)
         if lost is not None:
             self._resume(moment, lost, trail, past)
             return lost
@@ -138,11 +141,10 @@ class Roster:
         self.trails = [trail for trail in self.trails if not trail.closed]
 
     def _is_gone(self, trail: Trail, moment: Moment) -> bool:
-        moving = trail.follower.motion is not Motion.REST
         left = not area(bounds(trail.ribbon.polygon, moment.view.size))
         scrolled_off = left and trail.follower.motion is Motion.OWN
         expired = moment.time - trail.last_time > HIDDEN_SECONDS
-        return expired or scrolled_off or (moving and moment.camera.cut)
+        return expired or scrolled_off
 
     def _unite(self, moment: Moment, line: DetectedLine, members: list[Trail]) -> Trail:
         """The trail that a line belongs to. Trails that are parts of it merge into the oldest."""
@@ -183,25 +185,23 @@ class Roster:
                 return []
             trail.outline.forget()
         trail.split_votes = 0
-        if self._is_new_text(moment, trail, line, longer):
-            return parts
+        if longer and not is_cut(line.ribbon, moment.view.size):
+            past = self._past_of(moment, line)
+            if past.rewritten and follower.resting:  # "Yes", and then "Yes, please"
+                trail.closed = True
+                for later in [moment, *(earlier for earlier, _ in past.sightings)]:
+                    later.sightings.pop(trail, None)
+                return parts
+            if past.was_covered:
+                trail.outline.forget()
         self._redraw(moment, trail, line)
         return others
 
-    def _is_new_text(self, moment: Moment, trail: Trail, line: DetectedLine, longer: bool) -> bool:
-        """End a trail where words were added to it: "Yes", then "Yes, please"."""
-        if not longer or not trail.follower.resting:
-            return False
+    def _past_of(self, moment: Moment, line: DetectedLine) -> Past:
         template = Template(moment.view, line.ribbon, IDENTITY)
         if template.is_blank:
-            return False
-        past = self._history.trace_back(Trail(line, template, moment), self.trails)
-        if past.rewritten:
-            trail.closed = True
-            for later in [moment, *(earlier for earlier, _ in past.sightings)]:
-                if not later.reported:
-                    later.sightings.pop(trail, None)
-        return past.rewritten
+            return Past()
+        return self._history.trace_back(Trail(line, template, moment), self.trails)
 
     def _redraw(self, moment: Moment, trail: Trail, line: DetectedLine) -> None:
         follower, size = trail.follower, moment.view.size
@@ -227,15 +227,26 @@ class Roster:
         trail.mark(moment)
         moment.sightings[trail].origin = Origin.DETECTED
 
-    def _lost_at(self, found: Trail, past: Past) -> Trail | None:
-        """A hidden trail that was expected here. At rest, other text has taken its place."""
-        for trail in self.trails:
-            if trail.follower.sight.seen or iou(trail.ribbon, found.ribbon) < 0.3:
+    def _lost_at(self, moment: Moment, found: Trail, past: Past) -> Trail | None:
+        """The hidden trail that this one is, by its look or by where the camera has taken it."""
+        ribbon, at_rest = found.ribbon, {Motion.REST, Motion.UNKNOWN}
+        hidden = [trail for trail in self.trails if not trail.follower.sight.seen]
+        distances = {trail: trail.ribbon.shape.distance(ribbon.shape) for trail in hidden}
+        for trail in sorted(hidden, key=distances.__getitem__):
+            follower = trail.follower
+            reach = 0 if follower.motion is Motion.REST else ASTRAY * ribbon.thickness
+            if distances[trail] > reach:
                 continue
-            if trail.follower.motion is Motion.REST and found.follower.motion is Motion.REST:
-                trail.closed = True
-            elif trail.follower.motion is Motion.CAMERA and not past.rewritten:
+            if _alike(trail.ribbon, ribbon) and follower.recognises(moment.view, ribbon):
                 return trail
+            areas = ribbon.shape.area, trail.ribbon.shape.area
+            common = common_area(ribbon, trail.ribbon)
+            if common < SAME_PLACE * min(areas) or follower.dormant:
+                continue
+            if {follower.motion, found.follower.motion} <= at_rest:
+                trail.closed = True  # other text has taken its place
+            elif follower.motion is Motion.CAMERA and common > 0.3 * max(areas):
+                return None if past.rewritten else trail
         return None
 
     def _resume(self, moment: Moment, lost: Trail, found: Trail, past: Past) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from linetrail.ribbon import Array, Ribbon, unit
 from linetrail.tracking.geometry import IDENTITY, magnification, shift, within
-from linetrail.tracking.ink import END_COLUMNS, ROWS, SIDE_ROWS, ink_channel, ink_mask
+from linetrail.tracking.ink import END_COLUMNS, ROWS, SIDE_ROWS, Channel, ink_channel, ink_mask
 from linetrail.tracking.view import View
 
 MAX_COLUMNS = 2400
@@ -24,6 +24,8 @@ MAX_EDGES = 1200
 FAINTEST_EDGE = 0.12  # of an edge's own strength; anything weaker counts for less
 NOISE_EDGE = 8.0  # Sobel units (a step of two grey levels), likewise
 STIFFNESS = 0.01  # resists turning, shearing and scaling where the strokes barely show them
+ROUGH_SCORE = 0.6  # a worse match than this is first of all shifted,
+ROUGH_STIFFNESS = 10  # by resisting so many times harder
 SEARCH_STEP = 2.0  # strip pixels to one pixel of the coarse search
 
 
@@ -35,6 +37,7 @@ class Match:
     values: Array  # the strip, with bright strokes
     inside: Array | None  # which of its pixels are in the picture; None for all
     cells: Array  # agreement from -1 to 1 in each cell that is in the picture
+    agreement: Array  # and at each edge
     weights: Array  # how much each edge should count when aligning
     score: float  # agreement over all visible edges
     sharpness: float  # mean strength of the agreeing edges, where 1 is a step from black to white
@@ -47,7 +50,9 @@ class Match:
 class Template:
     """The look of `ribbon`, given in a track's own coordinates, in a view at `pose`."""
 
-    def __init__(self, view: View, ribbon: Ribbon, pose: Array, mix: Array | None = None) -> None:
+    def __init__(
+        self, view: View, ribbon: Ribbon, pose: Array, channel: Channel | None = None
+    ) -> None:
         self.ribbon = ribbon
         self.step = ribbon.thickness / ROWS  # own units to a strip pixel
         self.scale = magnification(pose)
@@ -56,9 +61,10 @@ class Template:
         self._grid = padded.grid(columns, ROWS + 2 * SIDE_ROWS)
         self._rim = padded.polygon
         self.middle = ribbon.centre.mean(axis=0)
-        strip, self.inside = self._sample(view, pose)
-        self.mix = ink_channel(strip) if mix is None else mix
-        self.values = cv2.transform(strip, self.mix)
+        self.ends = np.vstack([ribbon.centre[[0, -1]].T, (1, 1)])  # as homogeneous columns
+        self.channel = channel or ink_channel(self._sample(view, pose, colour=True)[0])
+        strip, self.inside = self._sample(view, pose, self.channel.needs_colour)
+        self.values = self.channel.of(strip)
         self.ink = ink_mask(self.values)
         if self.inside is not None:
             self.ink &= self.inside
@@ -67,15 +73,15 @@ class Template:
 
     @property
     def is_blank(self) -> bool:
-        return len(self._edges) < 12 or not len(self.rim_indexes)
+        return len(self.edges) < 12 or not len(self.rim_indexes)
 
     def match(self, view: View, pose: Array) -> Match:
-        strip, inside = self._sample(view, pose)
-        values = cv2.transform(strip, self.mix)
-        dx, dy = (gradient.take(self._edges) for gradient in _gradients(values))
+        strip, inside = self._sample(view, pose, self.channel.needs_colour)
+        values = self.channel.of(strip)
+        dx, dy = (gradient.take(self.edges) for gradient in _gradients(values))
         along = dx * self._direction[0] + dy * self._direction[1]
         agreement = along / np.maximum(np.sqrt(dx * dx + dy * dy), self._floor)
-        weights = self._weights if inside is None else self._weights * inside.take(self._edges)
+        weights = self._weights if inside is None else self._weights * inside.take(self.edges)
         count = len(self._cell_weights)
         mass = self._cell_weights if inside is None else np.bincount(self._cell, weights, count)
         sums = np.bincount(self._cell, weights * agreement, count)
@@ -87,6 +93,7 @@ class Template:
             values,
             inside,
             cells[mass > self._least_cell_weight],
+            agreement,
             trusted,
             float(sums.sum() / max(mass.sum(), 1e-6)),
             max(strength, 0.0) / max(float(trusted.sum()), 1e-6) / (4 * 255),
@@ -97,8 +104,9 @@ class Template:
         """An inverse-compositional Lucas-Kanade step: the new pose, and the strip pixels moved."""
         weighted = self._descent * match.weights
         hessian = (weighted @ self._descent.T).astype(np.float64)
-        hessian += self._stiffness * (hessian[0, 0] + hessian[1, 1] + 1e-6)
-        seen = _band_pass(match.values).take(self._edges)
+        stiffness = self._stiffness * (1 if match.score > ROUGH_SCORE else ROUGH_STIFFNESS)
+        hessian += stiffness * (hessian[0, 0] + hessian[1, 1] + 1e-6)
+        seen = _band_pass(match.values).take(self.edges)
         x, y, a, b, c, d, _, gain = np.linalg.solve(hessian, weighted @ seen).tolist()
         if gain < 0.02 * self._detail:
             return match.pose, 0.0
@@ -117,28 +125,28 @@ class Template:
         patch, to_own = self._patch
         pixel = self.step * SEARCH_STEP * magnification(pose)
         radius = min(max(round(reach / pixel), 2), 40)
-        image, to_level = _level(view, pixel)
+        image, to_level = _level(view, pixel, self.channel.needs_colour)
         matrix = to_level @ pose @ to_own @ shift(-radius, -radius)
         size = patch.shape[1] + 2 * radius, patch.shape[0] + 2 * radius
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         around = cv2.warpAffine(image, matrix[:2], size, None, flags, cv2.BORDER_REPLICATE)
-        values: Array = cv2.transform(around.astype(np.float32), self.mix)
+        values = self.channel.of(around)
         values -= cv2.blur(values, (5, 5))
         # Limiting the contrast stops one hard edge from outweighing a faint line.
         values /= cv2.blur(np.abs(values), (7, 7)) + 1
         fits = cv2.matchTemplate(values, patch, cv2.TM_CCORR)
         offsets = np.linspace(-1, 1, 2 * radius + 1, dtype=np.float32) ** 2
-        x, y = cv2.minMaxLoc(fits * (1 - 0.15 * (offsets + offsets[:, None])))[3]
+        x, y = _peak(fits * (1 - 0.15 * (offsets + offsets[:, None])))
         return np.asarray(pose @ shift(*(to_own[:2, :2] @ (x - radius, y - radius))))
 
-    def _sample(self, view: View, pose: Array) -> tuple[Array, Array | None]:
-        image, to_level = _level(view, self.step * magnification(pose))
+    def _sample(self, view: View, pose: Array, colour: bool) -> tuple[Array, Array | None]:
+        image, to_level = _level(view, self.step * magnification(pose), colour)
         places = cv2.transform(self._grid, (to_level @ pose)[:2])
         strip = cv2.remap(image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         xs, ys = (self._rim @ pose[:2, :2].T + pose[:2, 2]).T.tolist()
         if min(*xs, *ys) >= 0 and max(xs) <= view.size[0] and max(ys) <= view.size[1]:
-            return strip.astype(np.float32), None
-        return strip.astype(np.float32), within(places, (0, 0, *np.subtract(image.shape[1::-1], 1)))
+            return strip, None
+        return strip, within(places, (0, 0, *np.subtract(image.shape[1::-1], 1)))
 
     def _pick_edges(self) -> None:
         dx, dy = _gradients(self.values)
@@ -150,9 +158,10 @@ class Template:
         strengths = strength.take(candidates)
         typical = float(np.sort(strengths)[len(strengths) * 3 // 4]) if len(strengths) else 0.0
         edges = candidates[strengths > max(0.4 * typical, NOISE_EDGE)]
+        self.edge_share = MAX_EDGES / max(len(edges), MAX_EDGES)  # of all, that are kept
         if len(edges) > MAX_EDGES:
             edges = edges[np.linspace(0, len(edges) - 1, MAX_EDGES).astype(int)]
-        self._edges = edges
+        self.edges = edges
         self._strength = strength.take(edges)
         self._direction = np.stack([dx.take(edges), dy.take(edges)]) / self._strength
         self._floor = np.maximum(FAINTEST_EDGE * self._strength, NOISE_EDGE)
@@ -167,16 +176,16 @@ class Template:
     def _prepare_alignment(self) -> None:
         """How each edge's value answers to six affine parameters, an offset and a gain."""
         detail = _band_pass(self.values)
-        du, dv = (gradient.take(self._edges) / 8 for gradient in _gradients(detail))
+        du, dv = (gradient.take(self.edges) / 8 for gradient in _gradients(detail))
         grid = self._grid.reshape(-1, 2)
-        points = grid[self._edges]
-        along = unit(grid[self._edges + 1] - points)
-        across = unit(grid[self._edges + self.values.shape[1]] - points)
+        points = grid[self.edges]
+        along = unit(grid[self.edges + 1] - points)
+        across = unit(grid[self.edges + self.values.shape[1]] - points)
         gx, gy = (along * du[:, None] + across * dv[:, None]).T
         extent = np.abs((self._rim - self.middle) @ self._axes.T).max(axis=0)
         self._to_local = self._axes / extent[:, None]
         u, v = self._to_local @ (points - self.middle).T
-        level = detail.take(self._edges)
+        level = detail.take(self.edges)
         size = float(np.abs(level).mean()) + 1e-3 if len(level) else 1.0
         columns = [gx, gy, gx * u, gx * v, gy * u, gy * v, np.full_like(gx, size), level]
         self._descent = np.array(columns, np.float32) / size
@@ -207,10 +216,23 @@ class Template:
         return patch.reshape(shape).astype(np.float32), to_own @ shift(*origin)
 
 
-def _level(view: View, step: float) -> tuple[Array, Array]:
+def _level(view: View, step: float, colour: bool) -> tuple[Array, Array]:
     """The halving to sample every `step` pixels, and the matrix to its pixel indexes."""
-    image, scale = view.level(max(math.floor(math.log2(max(step, 1e-3)) + 0.3), 0))
+    image, scale = view.level(max(math.floor(math.log2(max(step, 1e-3)) + 0.3), 0), colour)
     return image, np.array([[scale, 0, -0.5], [0, scale, -0.5], [0, 0, 1]])
+
+
+def _peak(surface: Array) -> tuple[float, float]:
+    """Where a surface is highest, to a fraction of a pixel."""
+    x, y = cv2.minMaxLoc(surface)[3]
+
+    def between(values: Array, at: int) -> float:
+        if not 0 < at < len(values) - 1:
+            return at
+        left, top, right = values[at - 1 : at + 2].tolist()
+        return float(at + (right - left) / (2 * (2 * top - left - right) + 1e-9))
+
+    return between(surface[y], x), between(surface[:, x], y)
 
 
 def _gradients(values: Array) -> tuple[Array, Array]:

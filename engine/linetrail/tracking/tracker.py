@@ -45,6 +45,7 @@ class Tracker:
         self._display: Size | None = None
         self._following_one = options.gesture is not None
         self._pointed_at: Ribbon | None = None
+        self._interrupted = False
         self._busy = 0.0
         self.frames = 0
 
@@ -63,13 +64,14 @@ class Tracker:
         """Take the next frame, and return the events that are now settled."""
         started = time.thread_time()
         events: list[Event] = []
-        if self._history.moments:
+        if self._history.moments and not self._interrupted:
             self._history.moments[-1].end = frame.time
             self._reporter.correct_end(self._history.moments[-1])
         if frame.size != self._display:
             events += self.interrupt()
             self._fit(frame.size)
         self._examine(frame)
+        self._interrupted = False
         self.frames += 1
         self._busy += time.thread_time() - started
         events += self._release(everything=self._options.live)
@@ -81,6 +83,7 @@ class Tracker:
 
     def interrupt(self) -> list[Event]:
         """Answer every frame so far, ahead of a gap. Tracks stay open."""
+        self._interrupted = True
         if self._history.waiting and not self._following_one:
             self._lookout.catch_up(self._history.moments[-1])
         return list(self._release(everything=True))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +18,7 @@ Size = tuple[int, int]  # width, height
 # 8-bit formats with a plane for each channel, and all whose first plane is the brightness.
 PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444)}
 LUMA_FIRST = PLANAR | {"nv12", "nv21"}
+FROM_BGR = {"gray": cv2.COLOR_BGR2GRAY, "luma": cv2.COLOR_BGR2GRAY, "yuv": cv2.COLOR_BGR2YUV}
 TO_FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219 + 0.5, 0, 255).astype(np.uint8)
 
 
@@ -74,12 +75,29 @@ class Frame:
         """(height, width, 3) uint8."""
         return self._converted("bgr24", size or self.size)
 
+    def luma(self, size: Size) -> NDArray[Any]:
+        """Like `grey`, but on no fixed scale, which lets it be the decoder's own memory."""
+        return self._converted("luma", size)
+
     def thumbnail(self, size: Size) -> NDArray[Any]:
         """(height, width, 3) uint8: brightness and two colour differences, on no fixed scale.
 
         This is for comparing frames, and costs a small part of what `bgr` does.
         """
         return self._converted("yuv", size)
+
+    def reduced(self, size: Size) -> Frame:
+        """The same frame, holding only enough pixels for pictures of this size."""
+        pixels = self.pixels
+        if isinstance(pixels, np.ndarray) or pixels.format.name not in PLANAR:
+            return replace(self, pixels=self.bgr(size), orientation=Orientation())
+        width, height = size[::-1] if self.orientation.transpose else size
+        small = av.VideoFrame(width, height, pixels.format.name)
+        small.colorspace, small.color_range = pixels.colorspace, pixels.color_range
+        for index in range(3):
+            plane = _plane(small, index)
+            plane[:] = _resize(_plane(pixels, index), plane.shape[::-1])
+        return replace(self, pixels=small)
 
     def _converted(self, layout: str, size: Size) -> NDArray[Any]:
         if (layout, size) not in self._cache:
@@ -89,19 +107,21 @@ class Frame:
 
 
 def _scale(pixels: av.VideoFrame | NDArray[Any], layout: str, size: Size) -> NDArray[Any]:
-    planar = not isinstance(pixels, np.ndarray) and pixels.format.name in PLANAR
-    if layout == "yuv":
-        if isinstance(pixels, np.ndarray) or not planar:
-            return cv2.cvtColor(_scale(pixels, "bgr24", size), cv2.COLOR_BGR2YUV)
-        return cv2.merge([_resize(_plane(pixels, index), size) for index in range(3)])
     if isinstance(pixels, np.ndarray):
-        image = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if layout == "gray" else pixels
-        return _resize(image, size)
-    if layout == "gray" and pixels.format.name in LUMA_FIRST:
+        image = _resize(pixels, size)
+        return image if layout == "bgr24" else cv2.cvtColor(image, FROM_BGR[layout])
+    if layout == "yuv":
+        if pixels.format.name not in PLANAR:
+            return cv2.cvtColor(_scale(pixels, "bgr24", size), FROM_BGR[layout])
+        return cv2.merge([_resize(_plane(pixels, index), size) for index in range(3)])
+    if layout != "bgr24" and pixels.format.name in LUMA_FIRST:
         luma = _resize(_plane(pixels, 0), size)
+        if layout == "luma":
+            return luma
         if pixels.color_range == ColorRange.JPEG or pixels.format.name.startswith("yuvj"):
             return luma.copy()
         return cv2.LUT(luma, TO_FULL_RANGE)
+    layout = "gray" if layout == "luma" else layout
     scaler = _scaler(threading.get_ident(), (pixels.width, pixels.height), layout, size)
     interpolation = "AREA" if size[0] < pixels.width else "BILINEAR"
     scaled = scaler.reformat(pixels, *size, layout, interpolation=interpolation, threads=1)

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from linetrail.events import Kind
+from tests.engine.tracking.clips import noisy, plain, scenery, track, write
+
+
+def test_caption_keeps_its_id_across_cuts():
+    shots = [scenery(1), plain(245), scenery(2), plain(5), scenery(3)]
+    result = track(write(shots[n // 8], "Meet me at the harbour", 80, 230) for n in range(40))
+    assert result.spans == [(0, 39)]
+    assert len(result.lines(result.tracks[0])) == 40
+    assert result.tracks[0].kind is Kind.FIXED
+
+
+def test_caption_first_seen_on_white_keeps_its_id_on_black():
+    result = track(write(plain(250 if n < 8 else 5), "Meet me there", 80, 230) for n in range(16))
+    assert result.spans == [(0, 15)]
+
+
+def test_caption_keeps_its_id_through_noise_and_jitter():
+    jitter = np.random.default_rng(0).integers(-2, 3, (40, 2))
+    result = track(
+        noisy(write(scenery(1), "Meet me at the harbour", 80 + x, 230 + y), 12, n)
+        for n, (x, y) in enumerate(jitter)
+    )
+    assert result.spans == [(0, 39)]
+    assert len(result.lines(result.tracks[0])) == 40
+
+
+@pytest.mark.parametrize("edge", [0, 2], ids=["bare", "outlined"])
+def test_background_rushing_behind_a_caption_does_not_split_it(edge):
+    result = track(
+        write(scenery(4, 11 * n - 200, 3 * n), "Gate 12 open", 140, 230, edge=edge)
+        for n in range(40)
+    )
+    assert result.spans == [(0, 39)]
+    assert result.tracks[0].kind is Kind.FIXED
+
+
+@pytest.mark.parametrize("speed", [0, 5], ids=["still", "panning"])
+@pytest.mark.parametrize(("old", "new"), [(12, 13), (15, 16), (13, 18), (18, 19), (10, 18)])
+def test_one_changed_digit_splits_the_track_on_its_frame(old, new, speed):
+    result = track(
+        write(scenery(1, speed * n), f"Gate {old if n < 7 else new} open", 140, 230)
+        for n in range(14)
+    )
+    assert result.spans == [(0, 6), (7, 13)]
+
+
+def test_a_digit_that_changes_on_a_cut_splits_the_track():
+    result = track(
+        write(scenery(1 + (n > 8)), f"Gate {12 + (n > 8)} open", 140, 230) for n in range(18)
+    )
+    assert result.spans == [(0, 8), (9, 17)]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Where were you", "Where were you last night"),
+        ("Come back tomorrow", "Come back"),
+        ("Gate 1", "Gate 12"),
+        ("Gate 21", "Gate 2"),
+    ],
+)
+def test_words_added_or_removed_make_a_new_track(texts):
+    result = track(write(scenery(1), texts[n > 11], 60, 230) for n in range(24))
+    assert result.spans == [(0, 11), (12, 23)]
+
+
+def test_a_title_that_is_typed_out_is_one_track():
+    title = "Breaking news tonight"
+    result = track(write(plain(), title[: 4 + n], 60, 230) for n in range(30))
+    assert result.spans == [(0, 29)]
+    assert result.lines(result.tracks[0])[29].box[2] > 320
+
+
+def test_a_caption_that_returns_after_another_is_a_new_track():
+    texts = ["Who is there", "Only the wind", "Who is there"]
+    result = track(write(scenery(1), texts[n // 8], 140, 230) for n in range(24))
+    assert result.spans == [(0, 7), (8, 15), (16, 23)]
+
+
+@pytest.mark.parametrize("speed", [0, 3], ids=["still", "panning"])
+def test_caption_that_fades_in_and_out_is_one_track(speed):
+    opacities = np.interp(range(60), [5, 20, 35, 50], [0, 1, 1, 0])
+    result = track(
+        write(scenery(2, speed * n), "The next morning", 120, 140, opacity=opacity)
+        for n, opacity in enumerate(opacities)
+    )
+    [(first, last)] = result.spans
+    assert 5 < first <= 11
+    assert 44 <= last < 50
+
+
+@pytest.mark.parametrize("size", [14, 22])
+def test_every_change_of_a_small_clock_in_a_still_scene_is_seen(size):
+    result = track(
+        noisy(write(scenery(3), f"12:47:{n // 6 + 3:02}", 360, 24, size, edge=1), 2, n)
+        for n in range(66)
+    )
+    assert result.spans == [(n, n + 5) for n in range(0, 66, 6)]
+
+
+def test_text_that_differs_from_its_board_only_in_colour_is_timed_exactly():
+    board = plain()
+    board[:] = (0, 130, 0)
+    lettered = write(board, "SUMMER SALE", 100, 140, 40, fill=(0, 0, 255), edge=0)
+    assert track(lettered if 7 <= n <= 15 else board for n in range(22)).spans == [(7, 15)]
