@@ -12,7 +12,6 @@ from linetrail.detection.text_map import default_scales
 from linetrail.events import GraphCounts
 from linetrail.options import Method
 from linetrail.ribbon import Ribbon
-from linetrail.tracking.changes import Mask
 from linetrail.tracking.geometry import Box, area, bounds, hull, overlaps, shift, touch, within
 from linetrail.tracking.trail import Moment
 
@@ -31,14 +30,9 @@ class Finder:
         self.graph = GraphCounts()
         self.seconds: dict[str, float] = defaultdict(float)
 
-    def survey(
-        self, moment: Moment, window: Box, searched: Mask, guides: list[DetectedLine]
-    ) -> list[DetectedLine]:
-        """All stages at full size."""
-        if not self.has_map:
-            return self._detect(moment, window, guides)
-        pieces = self._pieces(moment, default_scales(*moment.view.size), window)
-        return self._lines(moment, [p for p in pieces if searched.holds(p.ribbon)], guides)
+    def survey(self, moment: Moment, window: Box) -> list[Piece]:
+        """The text map at full size."""
+        return self._pieces(moment, default_scales(*moment.view.size), window)
 
     def glance(self, moment: Moment, windows: list[Box]) -> list[Piece]:
         """The text map alone, as finely as a fixed number of pixels allows."""
@@ -64,7 +58,7 @@ class Finder:
         if min(window[2] - window[0], window[3] - window[1]) < 8:
             return []
         if not self.has_map:
-            return self._detect(moment, window, guides)
+            return self.detect(moment, window, guides)
         thickness = math.exp(sum(math.log(seed.thickness) for seed in seeds) / len(seeds))
         pieces: list[Piece] = []
         for _ in range(3):
@@ -77,11 +71,9 @@ class Finder:
                 break
             seeds = [*seeds, *(ribbon.padded(6, 0) for ribbon in runs_on)]
             window = hull(bounds(seed.padded(*CLOSE_REACH).polygon, size) for seed in seeds)
-        return self._lines(moment, pieces, guides)
+        return self.lines(moment, pieces, guides)
 
-    def _detect(
-        self, moment: Moment, window: Box, guides: list[DetectedLine]
-    ) -> list[DetectedLine]:
+    def detect(self, moment: Moment, window: Box, guides: list[DetectedLine]) -> list[DetectedLine]:
         left, top, right, bottom = window
         guides = [guide.moved(shift(-left, -top)) for guide in guides]
         found = self._detector.detect(
@@ -95,7 +87,7 @@ class Finder:
         self.seconds["mask"] += time.thread_time() - started
         return pieces
 
-    def _lines(
+    def lines(
         self, moment: Moment, pieces: list[Piece], guides: list[DetectedLine]
     ) -> list[DetectedLine]:
         if not pieces:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from linetrail.detection import DetectedLine, Piece
@@ -16,6 +17,8 @@ from linetrail.tracking.schedule import Schedule
 from linetrail.tracking.trail import Moment, Trail, is_cut
 
 WORTH_A_LOOK = 0.6  # least score of a piece
+SMALL_TEXT = 14.0  # pixels; a survey may miss thinner text, which a close look enlarges
+DOUBT_SECONDS = 0.12  # between looks at a doubtful line
 UNEXPLAINED = 0.7  # thicknesses of a piece's length that no trail covers
 DISMISSED_SECONDS = 1.0  # how long a piece that proved not to be text is passed over
 MORE_LIKELY = 0.08  # unless its score rises by this much
@@ -48,53 +51,95 @@ class Lookout:
             self._survey(moment, window)
         if self._everywhere is None:
             self._look_closely(moment, self._unexplained(rewritten))
-            if self._schedule.glance_is_due(moment.time, hurry=False):
-                self._glance(moment)
+            self._glance(moment, hurry=False)
+            self._resolve_doubts(moment)
 
     def catch_up(self, moment: Moment) -> None:
         """Look at the newest frame now, as no other may follow."""
-        if self._everywhere is None and self._schedule.glance_is_due(moment.time, hurry=True):
-            self._glance(moment)
+        if self._everywhere is None:
+            self._glance(moment, hurry=True)
 
     def _survey(self, moment: Moment, window: Box) -> None:
-        lines = self._finder.survey(moment, window, self._searched, self._roster.guides())
+        finder, guides = self._finder, self._roster.guides()
         examined = [t for t in self._roster.visible if is_inside(t.ribbon, window, moment)]
+        pieces: list[Piece] = []
+        if finder.has_map:
+            pieces = [p for p in finder.survey(moment, window) if self._searched.holds(p.ribbon)]
+            if self._everywhere is None:
+                pieces, examined = self._unsettled(moment, pieces, examined)
+            lines = finder.lines(moment, pieces, guides)
+        else:
+            lines = finder.detect(moment, window, guides)
         whole = [line for line in lines if is_inside(line.ribbon, window, moment)]
         self._absorb(moment, whole, examined)
         partial = [line.ribbon for line in lines if not is_inside(line.ribbon, window, moment)]
         self._look_closely(moment, self._unexplained(partial))
+        if self._everywhere is None:
+            self._investigate(moment, [p for p in pieces if p.ribbon.thickness < SMALL_TEXT])
 
-    def _glance(self, moment: Moment) -> None:
+    def _unsettled(
+        self, moment: Moment, pieces: list[Piece], trails: list[Trail]
+    ) -> tuple[list[Piece], list[Trail]]:
+        """Leave out the settled trails that the map shows as they were, and their pieces."""
+        settled = [trail for trail in trails if trail.is_settled(moment.time)]
+        fresh = self._unexplained([piece.ribbon for piece in pieces])
+        reaches = [trail.ribbon.padded(2, -0.3) for trail in settled]
+        disturbed = {j for _, j, _ in overlaps(fresh, reaches)}
+        spared = [
+            (pieces[i], settled[j])
+            for i, j, common in overlaps([p.ribbon for p in pieces], [t.ribbon for t in settled])
+            if j not in disturbed and common > pieces[i].ribbon.shape.area / 2
+        ]
+        spared_ribbons = {piece.ribbon for piece, _ in spared}
+        spared_trails = {trail for _, trail in spared}
+        return (
+            [piece for piece in pieces if piece.ribbon not in spared_ribbons],
+            [trail for trail in trails if trail not in spared_trails],
+        )
+
+    def _glance(self, moment: Moment, hurry: bool) -> None:
+        if not self._schedule.glance_is_due(moment.time, hurry):
+            return
         known = [t.ribbon for t in self._roster.visible if t.follower.sight is Sight.WHOLE]
         windows = self._schedule.glance(moment.time, self._thumbnail, known)
-        if not windows:
-            return
-        if not self._finder.has_map:
+        if windows and self._finder.has_map:
+            self._investigate(moment, self._finder.glance(moment, windows))
+        elif windows:
             self._survey(moment, hull(windows))
-            return
-        pieces = [
-            piece
-            for piece in self._finder.glance(moment, windows)
-            if piece.score >= WORTH_A_LOOK and self._searched.holds(piece.ribbon)
-        ]
+
+    def _investigate(self, moment: Moment, pieces: list[Piece]) -> None:
+        """Look closely at the likely pieces that are new, and remember the fruitless ones."""
+        pieces = [p for p in pieces if p.score >= WORTH_A_LOOK and self._searched.holds(p.ribbon)]
         fresh = self._unexplained([piece.ribbon for piece in pieces])
         pieces = [p for p in pieces if p.ribbon in fresh and not self._was_dismissed(p)]
         self._look_closely(moment, [piece.ribbon for piece in pieces])
-        still_fresh = self._unexplained([piece.ribbon for piece in pieces])
+        fresh = self._unexplained([piece.ribbon for piece in pieces])
         self._dismissed += [
-            _Dismissed(p.ribbon, p.score, moment.time) for p in pieces if p.ribbon in still_fresh
+            _Dismissed(p.ribbon, p.score, moment.time) for p in pieces if p.ribbon in fresh
         ]
 
-    def _look_closely(self, moment: Moment, seeds: list[Ribbon]) -> None:
+    def _resolve_doubts(self, moment: Moment) -> None:
+        doubtful = [
+            trail
+            for trail in self._roster.visible
+            if trail.in_doubt and moment.time - trail.look_time >= DOUBT_SECONDS
+        ]
+        for trail in doubtful:
+            trail.look_time = moment.time
+        self._look_closely(moment, [trail.ribbon for trail in doubtful], doubtful)
+
+    def _look_closely(
+        self, moment: Moment, seeds: list[Ribbon], doubtful: Sequence[Trail] = ()
+    ) -> None:
         for group in neighbourhoods(seeds, moment):
-            known = [trail.ribbon for trail in self._roster.visible]
+            examined = [t for t, seed in zip(doubtful, seeds, strict=False) if seed in group]
+            known = [trail.ribbon for trail in self._roster.visible if trail not in examined]
             beside = {j for _, j, _ in overlaps([s.padded(1, -0.3) for s in group], known)}
             group += [
                 known[j] for j in sorted(beside) if known[j].thickness < 2 * group[0].thickness
             ]
-            self._absorb(
-                moment, self._finder.look_closely(moment, group, self._roster.guides()), []
-            )
+            lines = self._finder.look_closely(moment, group, self._roster.guides())
+            self._absorb(moment, lines, examined)
 
     def _absorb(self, moment: Moment, lines: list[DetectedLine], examined: list[Trail]) -> None:
         wanted = [line for line in lines if self._searched.holds(line.ribbon)]

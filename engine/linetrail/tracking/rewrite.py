@@ -30,7 +30,8 @@ FAINTEST = 12.0  # grey levels of contrast below which a change cannot be told f
 STROKE_PIXELS = 3.0  # the least that changes between two digits, such as 5 and 6
 SWAP_PIXELS = 8.0  # both lost and gained, where the background is changing too
 MOVING_SWAP_PIXELS = 18.0  # the same for a moving line, less what a shift of one pixel explains
-TURNED_EDGES = 5.0
+TURNED_EDGES, STROKE_EDGES = 5.0, 1.0  # edges that must turn with a swap, and with a stroke
+PIXELS_PER_STIR = 100  # the less calm the margins, the larger a stroke must be
 CHARACTER_COLUMNS, CHARACTER_PIXELS = 4, 25  # more than a blinking colon or cursor
 MARGIN_WEIGHT = 3  # a flip in the margin excuses this many inside the line
 
@@ -63,8 +64,7 @@ def compare(template: Template, before: Match, after: Match, resting: bool) -> C
     strokes, characters = difference.calm_flips()
     if np.count_nonzero(characters) >= CHARACTER_COLUMNS and characters.sum() >= CHARACTER_PIXELS:
         return Comparison(False, moved, amended=int(characters.sum()))
-    least = max(STROKE_PIXELS * difference.enlargement, float(characters.sum()))
-    return Comparison(bool(_windowed(strokes).max() >= least), moved)
+    return Comparison(difference.is_stroke(strokes, float(characters.sum())), moved)
 
 
 class _Difference:
@@ -94,6 +94,18 @@ class _Difference:
     def _inks(self) -> tuple[Array, Array]:
         return self._before.values > self._thresholds[0], self._after.values > self._thresholds[1]
 
+    @cached_property
+    def _turned(self) -> Array:
+        """How many of the template's edges agreed and now do not, around each column."""
+        turned = (self._before.agreement > 0.7) & (self._after.agreement < 0.2)
+        width = len(self.stir)
+        edges = np.bincount(self._template.edges % width, turned, width)
+        return _windowed(edges / self._template.edge_share)
+
+    @cached_property
+    def _nearby_stir(self) -> Array:
+        return _nearby(_windowed(self.stir), ROWS) / len(WINDOW)
+
     def is_swap(self, resting: bool) -> bool:
         """Whether ink went and came in one place, and the strokes' edges turned with it."""
         template, (was_ink, is_ink) = self._template, self._inks
@@ -115,14 +127,18 @@ class _Difference:
             amid = _nearby((was_ink & is_ink)[LINE].sum(axis=0, dtype=float), 3) > 0
             added = _windowed((come & ~template.ink)[LINE].sum(axis=0) * amid)
             swapped |= (lookalikes == 0) & (added >= least)
-        turned = (self._before.agreement > 0.7) & (self._after.agreement < 0.2)
-        edges = np.bincount(template.edges % len(lost), turned, len(lost)) / template.edge_share
-        return bool((swapped & (_windowed(edges) >= TURNED_EDGES)).any())
+        return bool((swapped & (self._turned >= TURNED_EDGES)).any())
+
+    def is_stroke(self, flips: Array, elsewhere: float) -> bool:
+        """Whether calm flips amount to a stroke more or less, as from 8 to 9."""
+        least = STROKE_PIXELS * self.enlargement + PIXELS_PER_STIR * self._nearby_stir
+        enough = _windowed(flips) >= np.maximum(least, elsewhere)
+        return bool((enough & (self._turned >= STROKE_EDGES)).any())
 
     def calm_flips(self) -> tuple[Array, Array]:
         """Flips in each column where nothing passes: among ink that stays, and where none does."""
         was_ink, is_ink = self._inks
-        calm = _nearby(_windowed(self.stir), ROWS) < QUIET * len(WINDOW)
+        calm = self._nearby_stir < QUIET
         # Something as bright as the ink may lie across the margins and creep into the line.
         backdrop = cv2.blur((was_ink | is_ink)[MARGIN_ROWS].astype(np.float32), (ROWS, 1)) > 0.8
         one_sided = backdrop[:3].any(axis=0) != backdrop[3:].any(axis=0)

@@ -140,7 +140,9 @@ class Template:
         return np.asarray(pose @ shift(*(to_own[:2, :2] @ (x - radius, y - radius))))
 
     def _sample(self, view: View, pose: Array, colour: bool) -> tuple[Array, Array | None]:
-        image, to_level = _level(view, self.step * magnification(pose), colour)
+        # Whole octaves only: a change of level would look like a change of the text.
+        zoom = 2.0 ** round(math.log2(max(magnification(pose), 1e-6) / self.scale))
+        image, to_level = _level(view, self.step * self.scale * zoom, colour)
         places = cv2.transform(self._grid, (to_level @ pose)[:2])
         strip = cv2.remap(image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         xs, ys = (self._rim @ pose[:2, :2].T + pose[:2, 2]).T.tolist()

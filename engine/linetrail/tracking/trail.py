@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-
-import numpy as np
+from statistics import fmean
 
 from linetrail.detection import DetectedLine
 from linetrail.events import Origin
@@ -19,9 +18,14 @@ from linetrail.tracking.view import View
 from linetrail.video.frame import Frame
 
 EDGE_CLEARANCE = 0.4  # thicknesses: a line that ends nearer the picture's edge may go on beyond it
+OUTLINE_SECONDS = 1.5  # how long a moving line goes without being drawn again
 VOTES_REMEMBERED = 6
-BELIEVED = 0.5  # mean confidence at which a line is reported
-DISBELIEVED = 0.25  # and at which a reported line is given up
+# Mean confidence over the detector's looks at a line, a miss counting as 0.
+SURE = 0.85  # no other look is needed
+BELIEVED_ONCE = 0.7  # a line is reported on the strength of one look
+BELIEVED = 0.5  # or of several
+DISBELIEVED = 0.25  # a reported line is given up
+LOOKS_WHEN_IN_DOUBT = 3
 
 
 @dataclass(eq=False)
@@ -90,7 +94,7 @@ class Trail:
         self.votes = [line.confidence]
         self.confidence = line.confidence
         self.first_time = self.last_time = self.last_whole_time = moment.time
-        self.vote_time = moment.time
+        self.vote_time = self.look_time = moment.time
         self.frames = 0
         self.split_votes = 0
         self.reported = False
@@ -104,15 +108,32 @@ class Trail:
 
     @property
     def believed(self) -> bool:
-        mean = sum(self.votes) / len(self.votes)
-        return mean >= (DISBELIEVED if self.reported else BELIEVED)
+        needed = BELIEVED if len(self.votes) > 1 else BELIEVED_ONCE
+        return fmean(self.votes) >= (DISBELIEVED if self.reported else needed)
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether another look could still change the verdict."""
+        return len(self.votes) < LOOKS_WHEN_IN_DOUBT and BELIEVED * 0.7 < fmean(self.votes) < SURE
+
+    def is_settled(self, time: float) -> bool:
+        """Whether the detector has nothing to add, so long as the text map still marks it."""
+        follower = self.follower
+        fresh = follower.resting or time - self.vote_time < OUTLINE_SECONDS
+        return (
+            fresh
+            and follower.sight is Sight.WHOLE
+            and len(self.votes) > 1
+            and min(self.votes) > SURE
+        )
 
     def vote(self, confidence: float, time: float) -> None:
         """Record the detector's opinion: 0 if it looked and saw no line here."""
         self.votes = [*self.votes, confidence][-VOTES_REMEMBERED:]
+        self.look_time = time
         if confidence:
             self.vote_time = time
-            self.confidence = float(np.mean([vote for vote in self.votes if vote]))
+            self.confidence = fmean(vote for vote in self.votes if vote)
 
     def take_over(self, found: Trail) -> None:
         """Go on as `found`, which is this line detected anew."""

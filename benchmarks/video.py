@@ -1,0 +1,127 @@
+"""Accuracy against CPU time: linetrail, and the peer on every frame and on every fifth.
+
+python -m benchmarks.video 'NAME=GLOB'... [--plot OUT.svg] [--no-peer]
+
+Each argument is a set of clips that are scored together. CLIP.labels.jsonl beside a clip holds its
+labels; a set without labels is taken to hold no text, and its tracks are counted as false.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from glob import glob
+from pathlib import Path
+
+import typer
+
+from benchmarks import video_peer
+from benchmarks.video_runs import decoding, labels_of, run, table
+from benchmarks.video_scoring import Tally
+from linetrail import Engine
+
+OURS = "linetrail"
+PEERS = {"RapidOCR, every frame": 1, "RapidOCR, every fifth": 5}
+
+
+@dataclass
+class Outcome:
+    """One system on one set of clips."""
+
+    tally: Tally = field(default_factory=Tally)
+    cpu: float = 0.0
+    frames: int = 0
+
+    def add(self, labels: list[dict], rows: list[dict], cpu: float) -> None:
+        self.tally.add(labels, rows)
+        self.cpu += cpu
+        self.frames += sum(row["type"] == "frame" for row in rows)
+
+    @property
+    def milliseconds(self) -> float:
+        return 1000 * self.cpu / self.frames
+
+
+def main(
+    sets: list[str],
+    plot: Path | None = None,
+    peer: bool = True,
+    peer_cache: Path = Path(".cache/peer"),
+    peer_samples: int = 8,
+) -> None:
+    engine = Engine()
+    outcomes: dict[tuple[str, str], Outcome] = {}
+    stages: dict[str, Counter[str]] = {}
+    false_tracks = []
+    for name, pattern in (argument.split("=", 1) for argument in sets):
+        clips = [Path(path) for path in sorted(glob(pattern)) if not path.endswith(".jsonl")]
+        if not clips:
+            raise typer.BadParameter(f"no clip matches {pattern}")
+        if not any(map(labels_of, clips)):
+            count = sum(len(run(engine, clip).tracks) for clip in clips)
+            minutes = sum(decoding(clip)[1] for clip in clips) / 60
+            false_tracks.append([name, count, f"{minutes:.2f}", f"{count / minutes:.1f}"])
+            continue
+        for clip in clips:
+            labels, (decode, _), ours = labels_of(clip), decoding(clip), run(engine, clip)
+            outcomes.setdefault((name, OURS), Outcome()).add(labels, ours.rows, ours.cpu)
+            stages.setdefault(name, Counter()).update(
+                {"decoding": decode, **ours.summary.seconds, "wall clock": ours.wall}
+            )
+            if peer:
+                found = video_peer.detections(clip, peer_cache)
+                each = video_peer.seconds_to_detect(clip, len(found), peer_samples)
+                for system, stride in PEERS.items():
+                    rows, cpu = video_peer.tracked(found, stride), each * len(found[::stride])
+                    outcomes.setdefault((name, system), Outcome()).add(labels, rows, decode + cpu)
+    report(outcomes, stages)
+    if false_tracks:
+        table(["Clips", "False tracks", "Minutes", "A minute"], false_tracks)
+    if plot:
+        draw(outcomes, plot)
+
+
+def report(outcomes: dict[tuple[str, str], Outcome], stages: dict[str, Counter[str]]) -> None:
+    table(
+        ["Clips", "System", "IDF1", "F", "Timed exactly", "CPU ms a frame"],
+        [
+            [
+                *key,
+                f"{outcome.tally.idf1:.3f}",
+                f"{outcome.tally.f:.3f}",
+                f"{outcome.tally.timed_exactly} of {outcome.tally.whole_lines}",
+                f"{outcome.milliseconds:.1f}",
+            ]
+            for key, outcome in outcomes.items()
+        ],
+    )
+    table(
+        ["ms a frame", *stages],
+        [
+            [stage, *(f"{1000 * stages[n][stage] / outcomes[n, OURS].frames:.2f}" for n in stages)]
+            for stage in sum(stages.values(), Counter())
+        ],
+    )
+
+
+def draw(outcomes: dict[tuple[str, str], Outcome], path: Path) -> None:
+    from matplotlib import pyplot, rc_context, ticker
+
+    figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
+    markers = dict(zip([OURS, *PEERS], "o^s", strict=True))
+    for number, name in enumerate(dict.fromkeys(name for name, _ in outcomes)):
+        own = {system: outcome for (n, system), outcome in outcomes.items() if n == name}
+        points = {system: (o.milliseconds, o.tally.idf1) for system, o in own.items()}
+        axes.plot(*zip(*sorted(points.values()), strict=True), ":", color=f"C{number}", label=name)
+        for system, point in points.items():
+            axes.plot(*point, markers[system], color=f"C{number}")
+    for system, marker in markers.items():
+        axes.plot([], [], marker, color="grey", label=system)
+    axes.set(xscale="log", xlabel="CPU ms a frame, with decoding", ylabel="IDF1", ylim=(0, 1.03))
+    axes.xaxis.set_major_formatter(ticker.ScalarFormatter())
+    axes.grid(alpha=0.3)
+    axes.legend(ncols=2, loc="lower left")
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(path)
+
+
+if __name__ == "__main__":
+    typer.run(main)
