@@ -12,10 +12,17 @@ from linetrail.errors import OptionError
 from linetrail_server.access import DENIED
 from linetrail_server.service import Service
 from linetrail_server.settings import is_loopback, split_address
+from linetrail_server.viewer.routes import Viewer
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 PROBES = ("/healthz", "/readyz")
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; media-src blob:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
 
 
 async def open_http_port(service: Service) -> tuple[web.AppRunner, int]:
@@ -64,7 +71,13 @@ def _application(service: Service) -> web.Application:
         body = generate_latest(service.metrics.registry)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
-    application = web.Application(middlewares=[guard])
+    async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(HEADERS)
+
+    limit = service.settings.limits.message_bytes
+    application = web.Application(middlewares=[guard], client_max_size=limit)
+    application.on_response_prepare.append(add_headers)
+    application.add_routes(Viewer(service).routes())
     application.add_routes(
         [web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", metrics)]
     )

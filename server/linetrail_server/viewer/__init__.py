@@ -1,0 +1,1 @@
+"""The page on the HTTP port that shows cameras and files with their tracks."""
