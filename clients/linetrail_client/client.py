@@ -10,6 +10,7 @@ import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from queue import Queue
 from typing import IO, TYPE_CHECKING, Self
 
 import grpc
@@ -17,7 +18,7 @@ import grpc
 from linetrail.errors import OptionError
 from linetrail.events import Detection, Event
 from linetrail.open_tracks import OpenTracks
-from linetrail.options import Options
+from linetrail.options import Gesture, Options
 from linetrail_api import convert
 from linetrail_api.channel import CAMERA_KEY, CAMERA_NAME, DEFAULT_ADDRESS
 from linetrail_api.v1 import text_tracking_pb2 as pb
@@ -94,10 +95,12 @@ class Client:
         source: str | os.PathLike[str] | IO[bytes],
         options: Options | None = None,
         event_types: Iterable[type[Event]] = (),
+        gestures: Queue[Gesture] | None = None,
     ) -> Events:
         """Track the text in a path, `-`, a binary stream, or a camera that this process relays.
 
         After a failure, what was found comes first, then an incomplete summary, then the error.
+        A gesture put in `gestures` is sent before the next piece of video.
         """
         from linetrail.camera import Camera, is_camera
 
@@ -107,20 +110,23 @@ class Client:
                 stop = threading.Event()
                 stack.callback(stop.set)
                 steps = upload.camera_steps(Camera(source), stop)
-                yield from self._upload(steps, replace(options, live=True), event_types)
+                yield from self._upload(steps, replace(options, live=True), event_types, gestures)
             else:
                 file = upload.open_source(source, stack)
                 pace = options.live and hasattr(file, "seekable") and file.seekable()
-                yield from self._upload(upload.file_steps(file), options, event_types, pace)
+                yield from self._upload(
+                    upload.file_steps(file), options, event_types, gestures, pace
+                )
 
     def track_frames(
         self,
         frames: Iterable[tuple[float, Picture]],
         options: Options | None = None,
         event_types: Iterable[type[Event]] = (),
+        gestures: Queue[Gesture] | None = None,
     ) -> Events:
         """Track the text in a series of (time in seconds, picture)."""
-        return self._upload(upload.frame_steps(frames), options or Options(), event_types)
+        return self._upload(upload.frame_steps(frames), options or Options(), event_types, gestures)
 
     def cameras(self) -> list[CameraInfo]:
         try:
@@ -174,8 +180,10 @@ class Client:
         steps: Iterator[pb.TrackRequest],
         options: Options,
         event_types: Iterable[type[Event]],
+        gestures: Queue[Gesture] | None,
         pace: bool = False,
     ) -> Events:
+        steps = upload.with_gestures(steps, gestures) if gestures else steps
         config = pb.TrackConfig(
             options=convert.to_message(options, pb.Options),
             event_types=convert.to_event_types(event_types),

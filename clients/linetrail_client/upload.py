@@ -9,9 +9,12 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from queue import Queue
 from typing import IO, TYPE_CHECKING, Any
 
 from linetrail.errors import InputError
+from linetrail.options import Gesture
+from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 
 if TYPE_CHECKING:
@@ -62,6 +65,15 @@ def frame_steps(frames: Iterable[tuple[float, Picture]]) -> Iterator[pb.TrackReq
     for time, picture in frames:
         yield pb.TrackRequest(frame=pb.InputFrame(time=time, picture=to_picture(picture)))
     yield pb.TrackRequest(end=pb.EndOfInput())
+
+
+def with_gestures(
+    steps: Iterator[pb.TrackRequest], gestures: Queue[Gesture]
+) -> Iterator[pb.TrackRequest]:
+    for step in steps:
+        while not gestures.empty():
+            yield pb.TrackRequest(gesture=convert.to_message(gestures.get(), pb.Gesture))
+        yield step
 
 
 def to_picture(picture: Picture) -> pb.Picture:

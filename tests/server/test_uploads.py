@@ -17,7 +17,7 @@ from PIL import Image
 from linetrail.engine import Engine
 from linetrail.errors import InputError
 from linetrail.events import FrameResult, Summary, TextReading, Track
-from linetrail.options import Options, Region, Selection
+from linetrail.options import Gesture, Options, Region, Selection
 from linetrail.video import load_picture
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_api.v1.text_tracking_pb2_grpc import TextTrackingServiceStub
@@ -102,6 +102,31 @@ def test_detect_gives_the_lines_of_the_library(server, engine, mode):
     detection = server.client.detect(picture, Options(read=True))
     assert detection == engine.detect(load_picture(picture), Options(read=True))
     assert [line.text for line in detection.lines] == ["GATE 12"]
+
+
+def test_a_gesture_in_mid_stream_picks_one_line(server):
+    two_signs, gestures = np.vstack([sign("GATE 12"), sign("EXIT 7")]), queue.Queue()
+
+    def frames():
+        for index in range(30):
+            if index == 20:
+                gestures.put(Gesture((100, 258), time=1.8))
+            yield index / 10, two_signs
+
+    results = of_type(server.client.track_frames(frames(), gestures=gestures), FrameResult)
+    [followed] = results[-1].lines
+    assert len(results[0].lines) == 2 and followed.box[1] > 180
+
+
+def test_a_live_stream_that_outruns_analysis_reports_what_was_dropped(server):
+    events, code = outcome(
+        server, [config(live=True, every_frame=True), chunk(clip(frames=400)), END]
+    )
+    summary = events[-1].summary
+    assert code is Code.OK and summary.frames + summary.dropped_frames == 400
+    assert sum(event.gap.frames for event in events) == summary.dropped_frames > 0
+    assert max(event.frame.frame for event in events) == 399
+    assert server.metric("frames_dropped_total", camera="") >= summary.dropped_frames
 
 
 def test_a_raw_8k_frame_passes(server):

@@ -22,6 +22,7 @@ T = TypeVar("T")
 MAX_BACKLOG_SECONDS = 0.5
 MAX_BACKLOG_FRAMES = 60
 MAX_BACKLOG_PIXELS = 64_000_000  # half a second of 1080p at 60 fps
+LONGEST_PAUSE = 5.0  # seconds: a wild timestamp in a recording must not stall its playing
 LEAST_STEP = 0.001  # seconds between frames that arrive in one burst
 
 
@@ -78,6 +79,7 @@ def paced(items: Iterable[T]) -> Iterator[T]:
     for item in items:
         if isinstance(item, Frame):
             origin = origin or time.monotonic() - item.time
+            origin = min(origin, time.monotonic() + LONGEST_PAUSE - item.time)
             time.sleep(max(origin + item.time - time.monotonic(), 0))
         yield item
 
