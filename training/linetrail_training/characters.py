@@ -15,7 +15,6 @@ from linetrail.detection import Detector
 from linetrail.detection.characters import Characters
 from linetrail.detection.regions import PATCH_SIZE, Regions, find_regions
 from linetrail.detection.sheets import Sheet
-from linetrail.detection.text_map import default_scales
 from linetrail.models import CHARACTERS_FILE
 from linetrail.ribbon import Array
 from linetrail_training.export import export_onnx, load_onnx_weights
@@ -52,9 +51,7 @@ class CharacterNetwork(nn.Module):
 
 def sample_regions(detector: Detector, picture: Array, rng: Generator) -> Iterator[Regions]:
     """One random channel of the whole picture, for `paths`, and of strips, for `auto`."""
-    pieces = detector.pieces(
-        picture, default_scales(*picture.shape[1::-1])[rng.integers(2) :] or None
-    )
+    pieces = detector.pieces(picture)
     for sheet in (Sheet.of_picture(picture), *Sheet.of_strips(picture, [p.ribbon for p in pieces])):
         yield find_regions(sheet, (int(rng.integers(4)),))
 

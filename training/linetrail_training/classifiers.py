@@ -72,7 +72,7 @@ def fit_classifier(name: str, samples: Samples, rng: Generator) -> Classifier:
 def fit_links(detector: Detector, views: Views, rng: Generator) -> dict[str, Classifier]:
     samples: dict[str, Samples] = {"pieces": [], "strip": [], "picture": []}
     for number, (example, picture) in enumerate(views):
-        pieces = detector.pieces(picture)
+        pieces = detector.refined(picture, detector.pieces(picture))
         if pieces:
             ends = links.piece_links(pieces)
             tips, headings, sizes = links.piece_ends(pieces)

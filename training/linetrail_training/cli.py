@@ -55,7 +55,7 @@ def synthesise(
     """Draw text in many scripts on the text-free parts of the folders' pictures."""
     from linetrail_training.synthesis.scenes import write_scenes
 
-    write_scenes(out, count, [e for folder in folders for e in training_part(folder)], seed)
+    write_scenes(out, range(count), [e for folder in folders for e in training_part(folder)], seed)
 
 
 @app.command()

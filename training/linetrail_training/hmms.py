@@ -31,7 +31,7 @@ def gather_sequences(detector: Detector, views: Views, rng: Generator) -> dict[s
     for example, picture in views:
         labelled = shapely.union_all(areas_of(example.regions))
         for finder, most in ((detector, 6), (skeleton, 1)):
-            ribbons = [piece.ribbon for piece in finder.pieces(picture)]
+            ribbons = [piece.ribbon for piece in finder.refined(picture, finder.pieces(picture))]
             right = [
                 r
                 for r, answer in zip(ribbons, are_right(example, ribbons), strict=True)

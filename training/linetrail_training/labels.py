@@ -17,7 +17,7 @@ from linetrail.ribbon import Array, Ribbon, unit
 
 LABELS_FILE = "labels.jsonl"
 SURE_GAP = 0.9  # thicknesses; words nearer than this are one line
-DOUBTFUL_GAP = 2.0  # thicknesses; between the two, people disagree
+DOUBTFUL_GAP = 1.6  # thicknesses; between the two, people disagree
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from linetrail.ribbon import Array, unit
 LEAST_LOGIT = -1.0  # a less likely region is not worth a vertex
 START_COST = 1.5
 SAME_INK = 0.6  # of the smaller box, shared by two regions of one layer
+ASPECT_PENALTY = 2.0  # logits; touching characters yield to the single ones (Wang, equation 3.2)
 PATCH_BATCH = 256  # keeps the network's buffers small
 
 
@@ -105,9 +106,14 @@ def best_of_overlapping(table: Characters) -> Array:
     step, shared = table.centres[b] - table.centres[a], np.ones(len(pairs))
     for axis, sizes in ((table.along, table.widths[pairs]), (table.across, table.heights[pairs])):
         shared *= ((sizes.mean(1) - np.abs(dot(step, unit(axis[a])))) / sizes.min(1)).clip(0, 1)
-    merit = table.logits + 2 * LOGIT_LIMIT * table.on_path
-    losers = np.where(merit[a] < merit[b], a, b)[shared > SAME_INK]
-    return np.setdiff1d(rows, losers)
+    overlong = (table.widths / table.heights - 1).clip(0, 1)
+    merit = table.logits + 2 * LOGIT_LIMIT * table.on_path - ASPECT_PENALTY * overlong
+    rivals = np.where((merit[a] < merit[b])[:, None], pairs[:, ::-1], pairs)[shared > SAME_INK]
+    beaten: set[int] = set()
+    for winner, loser in rivals[np.argsort(-merit[rivals[:, 0]], kind="stable")].tolist():
+        if winner not in beaten:
+            beaten.add(loser)
+    return np.setdiff1d(rows, list(beaten))
 
 
 def ordered(table: Characters, rows: Array, paths: list[Path]) -> Characters:

@@ -14,14 +14,15 @@ from linetrail.detection.findings import DetectedLine, Findings
 from linetrail.detection.fourier_mask import fourier_mask
 from linetrail.detection.fusion import Candidate, fuse, inside
 from linetrail.detection.graph import join_ends, solve
+from linetrail.detection.map_looks import look_again, pieces_at_scales
 from linetrail.detection.outlines import reading_order
 from linetrail.detection.piece_paths import junction_graph, piece_graph, piece_of
-from linetrail.detection.pieces import Piece, pieces_of_map, pieces_of_mask
+from linetrail.detection.pieces import Piece, pieces_of_mask
 from linetrail.detection.regions import COLOURS, GREY, find_regions
 from linetrail.detection.sheets import END_MARGIN, Sheet
 from linetrail.detection.stages import ARRANGEMENTS, Stages
 from linetrail.detection.stopwatch import Stopwatch
-from linetrail.detection.text_map import default_scales, read_text_map, shrink
+from linetrail.detection.text_map import default_scales, shrink
 from linetrail.detection.verification import KEEP_FROM, evidence, hmm_ratio
 from linetrail.events import GraphCounts
 from linetrail.models import Models
@@ -37,6 +38,7 @@ class Search:
     """What stages 2 to 5 made of a picture."""
 
     layers: list[CharacterPaths]
+    pieces: Sequence[Piece]
     candidates: list[Candidate]
     graph: GraphCounts
 
@@ -78,7 +80,7 @@ class Detector:
             return []
         if self.stages.text_map:
             scales = scales or default_scales(*view.shape[1::-1])
-            pieces = pieces_of_map(read_text_map(self.models.text_map, view, scales))
+            pieces = pieces_at_scales(self.models.text_map, view, scales)
         else:
             mask = self.fourier_mask(view)
             pieces = pieces_of_mask(mask, max(view.shape[:2]) / max(mask.shape))
@@ -117,6 +119,11 @@ class Detector:
         watch.lap("fusion")
         return Findings([lines[index] for index in order], search.graph, watch.seconds)
 
+    def refined(self, image: Array, pieces: Sequence[Piece]) -> Sequence[Piece]:
+        if self.stages.text_map and self.stages.second_look:
+            return look_again(self.models.text_map, image, pieces)
+        return pieces
+
     def search(
         self,
         image: Array,
@@ -125,6 +132,8 @@ class Detector:
         time: float,
         watch: Stopwatch,
     ) -> Search:
+        pieces = self.refined(image, pieces)
+        watch.lap("second look")
         joined, counts = self._join(image, pieces)
         watch.lap("graph")
         layers = (
@@ -134,7 +143,7 @@ class Detector:
         )
         candidates = fuse(joined if self.stages.pieces else [], layers)
         watch.lap("fusion")
-        return Search(layers, candidates, sum((layer.counts for layer in layers), counts))
+        return Search(layers, pieces, candidates, sum((layer.counts for layer in layers), counts))
 
     def measure(self, image: Array, candidates: Sequence[Candidate]) -> Array:
         """A row of evidence for each candidate."""

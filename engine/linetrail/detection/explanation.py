@@ -12,7 +12,7 @@ from linetrail.detection.detector import Detector
 from linetrail.detection.links import piece_ends, piece_links
 from linetrail.detection.regions import LAYERS
 from linetrail.detection.stopwatch import Stopwatch
-from linetrail.detection.text_map import default_scales, read_text_map, shrink
+from linetrail.detection.text_map import default_scales, map_at, shrink
 from linetrail.detection.verification import KEEP_FROM
 from linetrail.ribbon import Array
 
@@ -51,8 +51,8 @@ class Panel:
 
 def explain(detector: Detector, image: Array) -> Array:
     """Six panels: mask, characters, skeletons, graph, paths and verdicts."""
-    pieces = detector.pieces(image)
-    search = detector.search(image, pieces, (), 0.0, Stopwatch())
+    search = detector.search(image, detector.pieces(image), (), 0.0, Stopwatch())
+    pieces = search.pieces
     titles = (
         "1 mask",
         "2 characters, by channel",
@@ -64,8 +64,8 @@ def explain(detector: Detector, image: Array) -> Array:
     panels = mask, characters, skeletons, graph, paths, verdicts = [Panel(image, t) for t in titles]
 
     if detector.stages.mask and detector.stages.text_map:
-        scales = default_scales(*image.shape[1::-1])
-        mask.tint(read_text_map(detector.models.text_map, image, scales).core)
+        for scale in reversed(default_scales(*image.shape[1::-1])):
+            mask.tint(map_at(detector.models.text_map, image, scale).core)
     elif detector.stages.mask:
         mask.tint(detector.fourier_mask(image))
 

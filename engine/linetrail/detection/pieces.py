@@ -13,7 +13,7 @@ from linetrail.detection.skeletons import branches, open_holes
 from linetrail.detection.text_map import CORE_HALF_WIDTH, CORE_SETBACK, TextMap
 from linetrail.ribbon import Array, Ribbon, arc_lengths, unit
 
-CORE_THRESHOLD = 0.4
+CORE_THRESHOLD = 0.5
 LEAST_CORE = 0.04  # square thicknesses; a lone "1" has about 0.08
 SKELETON_CELLS = 12  # a thickness; blobs are thinned at this resolution
 MOST_PIECES = 1000  # a picture, the largest first; bounds the work on noise

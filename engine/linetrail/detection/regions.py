@@ -19,6 +19,7 @@ MOST_VARIATION = 0.6
 LEAST_AREA = 12  # px
 MOST_REGIONS = 12_000  # a sheet and pass, the largest first; bounds the work on noise
 SAME_BOX = 0.72  # overlap at which two nested regions are one
+BOX_CODE = 2 ** np.array([45, 30, 15, 0])  # packs a box into one number
 PATCH_SIZE = 32  # px
 PATCH_CONTEXT = 2.0  # a patch shows this many times the region, since neighbours are evidence
 LOOK_SIZE = 6
@@ -120,6 +121,7 @@ def find_regions(sheet: Sheet, channels: tuple[int, ...]) -> Regions:
     boxes = np.reshape(found, (-1, 4)).astype(int)
     areas = np.fromiter(map(len, points), int, len(points))
     kept = np.flatnonzero(could_be_character(boxes, areas, sheet))
+    kept = kept[np.unique(boxes[kept] @ BOX_CODE, return_index=True)[1]]
     kept = kept[np.argsort(-areas[kept], kind="stable")[: 4 * MOST_REGIONS]]
     kept = kept[~nested_duplicates(boxes[kept], areas[kept])][:MOST_REGIONS]
     if not len(kept):

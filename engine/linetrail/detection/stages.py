@@ -14,6 +14,7 @@ class Stages:
 
     mask: bool = True  # look only where stage 1 points; otherwise everywhere
     text_map: bool = True  # stage 1 is the network; otherwise the Fourier filter
+    second_look: bool = True  # the text map sees each piece again, straightened
     fourier_sigma: float = GAUSSIAN_SIGMA
     characters: bool = True
     colour: bool = True  # characters in blue, green and red as well as grey

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -19,11 +18,8 @@ COARSEST_STRIDE = 32  # px; the network's input is a multiple of this
 USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged towards this
 LARGEST_ZOOM = 1.5
 MOST_PIXELS = 1920 * 1152  # larger pictures are reduced to this
-SCALE_STEP = 2.2
+SCALE_STEP = 2.8
 THICKEST = 70  # px that one scale is trusted with; scales go on until this is most of the picture
-# A scale is believed fully when the text looks between the middle two of these thicknesses (px).
-TRUST_THICKNESS = np.log(np.array([5, 13, 48, 120], np.float32) / np.float32(TYPICAL_THICKNESS))
-LEAST_TRUST = 0.02
 
 
 @dataclass(frozen=True)
@@ -64,31 +60,3 @@ def map_at(network: Network, image: Array, scale: float) -> TextMap:
     core[::2, ::2], core[::2, 1::2], core[1::2, ::2], core[1::2, 1::2] = quarters
     planes[4] += np.log(TYPICAL_THICKNESS / scale)
     return TextMap(core, planes[4:], size / core.shape[::-1])
-
-
-def read_text_map(network: Network, image: Array, scales: Sequence[float]) -> TextMap:
-    """Run the network at each scale, and average the scales that suit the text at each place."""
-    scales = sorted(scales, reverse=True)
-    maps = [map_at(network, image, scale) for scale in scales]
-    if len(maps) == 1:
-        return maps[0]
-    fine, coarse = maps[0].core.shape[::-1], maps[0].geometry.shape[:0:-1]
-
-    def trust(log_thickness: Array, scale: float) -> Array:
-        seen = log_thickness + np.float32(np.log(scale / TYPICAL_THICKNESS))
-        rising = (seen - TRUST_THICKNESS[0]) / (TRUST_THICKNESS[1] - TRUST_THICKNESS[0])
-        falling = (TRUST_THICKNESS[3] - seen) / (TRUST_THICKNESS[3] - TRUST_THICKNESS[2])
-        return np.asarray(np.minimum(rising, falling).clip(LEAST_TRUST, 1), np.float32)
-
-    votes = np.full((4, *coarse[::-1]), 1e-9, np.float32)
-    for part, scale in zip(maps, scales, strict=True):
-        say = cv2.resize(part.core, part.geometry.shape[:0:-1]) * trust(part.geometry[0], scale)
-        for total, plane in zip(votes, (*(part.geometry * say), say), strict=True):
-            total += cv2.resize(plane, coarse)
-    geometry = votes[:3] / votes[3]
-    shares = [trust(geometry[0], scale) for scale in scales]
-    whole = np.sum(shares, axis=0)
-    core = np.zeros_like(maps[0].core)
-    for part, share in zip(maps, shares, strict=True):
-        core += cv2.resize(part.core, fine) * cv2.resize(share / whole, fine)
-    return TextMap(core, geometry, maps[0].cell)

@@ -91,6 +91,31 @@ def bilingual(script: scripts.Script, rng: Generator) -> Block:
     return Block(ink, [level_ribbon(box) for box in boxes])
 
 
+def table(rng: Generator) -> Block:
+    """Short cells that stand well apart. Each is a line of its own."""
+    latin = scripts.SCRIPTS[0]
+    font = load_font(scripts.choose_font(latin, rng))
+    count, across = int(rng.integers(1, 5)), int(rng.integers(2, 7))
+    numbers = rng.integers(rng.choice([10, 32, 100, 1000]), size=count * across)
+    wordy = rng.random() < 0.3
+    texts = [scripts.phrase(latin, 1, rng)[:5] if wordy else str(number) for number in numbers]
+    cells = [draw(text, font) for text in texts]
+    height, width = np.max([cell.shape for cell in cells], axis=0)
+    step_x, step_y = (
+        width + int(height * rng.uniform(1.2, 2.6)),
+        int(height * rng.uniform(1.3, 2.6)),
+    )
+    ink = np.zeros(((count - 1) * step_y + height, (across - 1) * step_x + width), np.uint8)
+    lines = []
+    for index, cell in enumerate(cells):
+        x, y = index % across * step_x + (width - cell.shape[1]) // 2, index // across * step_y
+        ink[y : y + cell.shape[0], x : x + cell.shape[1]] = cell
+        lines.append(
+            level_ribbon(np.array([x, y, x + cell.shape[1], y + cell.shape[0]], float) + MARGIN)
+        )
+    return Block(np.pad(ink, MARGIN), lines)
+
+
 def with_pictograms(block: Block, rng: Generator) -> Block:
     """Put symbols, which are not text, to one side of a block."""
     file, symbols = scripts.pictograms(int(rng.choice([1, 1, 1, 2, 3])), rng)
@@ -142,6 +167,8 @@ def bend(block: Block, rng: Generator) -> Block:
 
 
 def random_block(rng: Generator) -> Block:
+    if rng.random() < 0.13:
+        return table(rng)
     script = scripts.choose_script(rng)
     stackable = script.square or script.language == "en"
     kind = rng.random()

@@ -15,7 +15,7 @@ from linetrail_training.synthesis.backgrounds import clouds, colour, random_back
 from linetrail_training.synthesis.lettering import FONT_SIZE, Block, random_block
 
 SCENE_SIZE = 448  # px
-PLATE_MARGIN = np.ones((21, 31), np.uint8)
+PLATE_MARGIN = np.array([[-15, -10], [15, -10], [15, 10], [-15, 10]])  # px
 LEAST_CONTRAST = 55  # levels between ink and ground
 VISIBILITY = np.array([0.11, 0.59, 0.3])  # of a difference in blue, green and red
 
@@ -78,8 +78,12 @@ def paint(scene: Array, block: Block, matrix: Array, footprint: Array, rng: Gene
         coat(scene, warp(cv2.dilate(ink, rim), matrix), mean)
     elif style == "shadow":
         coat(scene, warp(np.roll(ink, rng.integers(1, 4, 2), (0, 1)), matrix), mean * 0.2)
-    fill = contrasting(mean, LEAST_CONTRAST + 1.2 * spread.max(), rng)
-    coat(scene, warp(ink, matrix), fill, rng.choice([1, 1, 1, 0.75]))
+    # A line may change colour part-way, as code and karaoke do.
+    change = rng.integers(ink.shape[1]) if rng.random() < 0.25 else 0
+    opacity, left = rng.choice([1, 1, 1, 0.75]), np.arange(ink.shape[1]) < change
+    for part in (left, ~left) if change else (~left,):
+        fill = contrasting(mean, LEAST_CONTRAST + 1.2 * spread.max(), rng)
+        coat(scene, warp(ink * part, matrix), fill, opacity)
 
 
 def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, list[Ribbon]]:
@@ -90,7 +94,8 @@ def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, lis
         block = random_block(rng)
         if min(line.thickness for line in block.lines) < 8:
             continue  # a font that draws nothing for the letters it claims
-        outlines = cv2.convexHull(cv2.findNonZero(cv2.dilate(block.ink, PLATE_MARGIN)))[:, 0]
+        rim = cv2.convexHull(cv2.findNonZero(block.ink)).reshape(-1, 1, 2)
+        outlines = (rim + PLATE_MARGIN).reshape(-1, 2)
         for _attempt in range(4):
             matrix = pose(block, rng)
             footprint = np.zeros_like(taken)
@@ -105,10 +110,10 @@ def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, lis
     return scene.clip(0, 255).astype(np.uint8), lines
 
 
-def write_scenes(out: Path, count: int, photographs: list[Example], seed: int) -> None:
+def write_scenes(out: Path, numbers: range, photographs: list[Example], seed: int) -> None:
     out.mkdir(parents=True, exist_ok=True)
     with (out / LABELS_FILE).open("w", encoding="utf-8") as labels:
-        for index in range(count):
+        for index in numbers:
             rng = np.random.default_rng([seed, index])
             scene, lines = random_scene(photographs, rng)
             name = f"{index:06}.jpg"

@@ -8,6 +8,8 @@ from torch.nn import functional
 
 from linetrail_training.layers import convolution
 
+INPUT_MIDDLE, INPUT_SPREAD = 128, 64  # grey levels
+
 
 def doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2)
@@ -37,7 +39,7 @@ class TextMapNetwork(nn.Module):
         self.head = nn.Conv2d(16, 7, 1)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        by4 = self.by4((pictures - 128) / 64)
+        by4 = self.by4((pictures - INPUT_MIDDLE) / INPUT_SPREAD)
         by8 = self.by8(by4)
         by16 = self.by16(by8)
         by16 = by16 + self.by16_more(by16)

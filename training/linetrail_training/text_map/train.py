@@ -18,12 +18,15 @@ from linetrail_training.labels import Example
 from linetrail_training.optimiser import Optimiser
 from linetrail_training.text_map.crops import Crops, Spot
 from linetrail_training.text_map.network import ExportedTextMap, TextMapNetwork
+from linetrail_training.text_map.quantise import quantise
 from linetrail_training.text_map.targets import fill, map_loss
 
 # (crop size, crops a step). Small crops hold more text for their cost. Large ones end the run,
 # so that the network stops leaning on the padding at a crop's edge.
 EARLY_BATCH, LATE_BATCH = (192, 20), (288, 9)
 LATE_SHARE = 0.25
+TRAINABLE_FILE = "text_map.float.onnx"  # the same weights before they are rounded to integers
+CALIBRATION_CROPS = 100
 ROUND_STEPS = 2500  # a checkpoint is written after each round
 MINED_PICTURES = 500  # a round
 KEPT_MISTAKES = 2500
@@ -38,7 +41,7 @@ def train_text_map(
     network = TextMapNetwork()
     torch.nn.init.constant_(network.get_parameter("head.bias")[:4], -3)
     if start_from:
-        load_onnx_weights(ExportedTextMap(network), start_from / TEXT_MAP_FILE)
+        load_onnx_weights(ExportedTextMap(network), start_from / TRAINABLE_FILE)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = Optimiser(network, 4e-4 if start_from else 3e-3, steps)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True)  # type: ignore[no-untyped-call]
@@ -70,8 +73,13 @@ def train_text_map(
         assert isinstance(average.module, TextMapNetwork)
         example = torch.zeros(1, 64, 64, 3, dtype=torch.uint8)
         export_onnx(
-            ExportedTextMap(average.module), example, {1: "height", 2: "width"}, out / TEXT_MAP_FILE
+            ExportedTextMap(average.module),
+            example,
+            {1: "height", 2: "width"},
+            out / TRAINABLE_FILE,
         )
+        shown = (crops[index][0] for index in range(CALIBRATION_CROPS))
+        quantise(out / TRAINABLE_FILE, out / TEXT_MAP_FILE, shown)
 
 
 def predict(network: TextMapNetwork, pictures: torch.Tensor) -> torch.Tensor:

@@ -1,0 +1,86 @@
+"""The text map's two looks: the picture at several scales, then each piece straightened."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import shapely
+
+from linetrail.detection.curves import fit_ribbon
+from linetrail.detection.pieces import MOST_PIECES, Piece, pieces_of_map
+from linetrail.detection.text_map import TYPICAL_THICKNESS, map_at
+from linetrail.models.network import Network
+from linetrail.ribbon import Array, Ribbon, arc_lengths, interpolate
+
+# A scale is believed fully about text that looks 13 to 48 px thick to it, and half at the extremes.
+TRUST_THICKNESS, TRUST = np.log([5, 13, 48, 120]), (0.5, 1, 1, 0.5)
+SAME_TEXT = 0.45  # of the smaller piece, shared by two that cannot both stand
+WORTH_A_LOOK = 0.45
+STRIP_HEIGHT = 96  # px
+STRIP_MARGIN = 1.5  # thicknesses past each end, by which a piece can grow
+LONGEST_STRIP = 8000  # px
+UNCONFIRMED = 0.15  # taken off the first look's score, so that it stands only where no other does
+
+
+def pieces_at_scales(network: Network, image: Array, scales: Sequence[float]) -> list[Piece]:
+    found = []
+    for scale in scales:
+        for piece in pieces_of_map(map_at(network, image, scale)):
+            seen = np.log(piece.ribbon.thickness * scale)
+            # No other scale sees what is thin to the finest or thick to the coarsest any better.
+            seen = max(seen, TRUST_THICKNESS[1]) if scale == max(scales) else seen
+            seen = min(seen, TRUST_THICKNESS[2]) if scale == min(scales) else seen
+            trust = float(np.interp(seen, TRUST_THICKNESS, TRUST))
+            found.append(Piece(piece.ribbon, piece.score * trust))
+    return best_of_rivals(found) if len(scales) > 1 else found
+
+
+def look_again(network: Network, image: Array, pieces: Sequence[Piece]) -> list[Piece]:
+    """Level and at its ideal size, a piece is mapped better: rows part and cut ends grow back."""
+    found: list[Piece] = []
+    for piece in pieces:
+        if piece.score > WORTH_A_LOOK:
+            found += [
+                *seen_in_strip(network, image, piece),
+                Piece(piece.ribbon, piece.score - UNCONFIRMED),
+            ]
+    return best_of_rivals(found)
+
+
+def seen_in_strip(network: Network, image: Array, piece: Piece) -> Iterator[Piece]:
+    wide = piece.ribbon.padded(STRIP_MARGIN, (STRIP_HEIGHT / TYPICAL_THICKNESS - 1) / 2)
+    width = min(
+        round(wide.length / piece.ribbon.thickness * TYPICAL_THICKNESS / 4) * 4, LONGEST_STRIP
+    )
+    inset = (STRIP_MARGIN + 0.3) * TYPICAL_THICKNESS
+    along = arc_lengths(wide.centre) * width / wide.length
+
+    def in_picture(points: Array) -> Array:
+        top, bottom = (interpolate(points[:, 0], along, edge) for edge in (wide.top, wide.bottom))
+        return np.asarray(top + (bottom - top) * points[:, 1:] / STRIP_HEIGHT)
+
+    for seen in pieces_of_map(map_at(network, wide.straighten(image, STRIP_HEIGHT, width), 1.0)):
+        x, y = seen.ribbon.centre.T
+        on_line = abs(y.mean() - STRIP_HEIGHT / 2) < 0.45 * TYPICAL_THICKNESS
+        if on_line and x.max() > inset and x.min() < width - inset and np.ptp(x) > np.ptp(y):
+            fine = seen.ribbon.resampled(max(int(seen.ribbon.length / 8), 3))
+            bent = Ribbon(in_picture(fine.top), in_picture(fine.bottom))
+            ribbon = fit_ribbon(bent.centre, arc_lengths(bent.centre), bent.thicknesses)
+            yield Piece(ribbon.from_left_or_top(), (piece.score + seen.score) / 2)
+
+
+def best_of_rivals(pieces: Sequence[Piece]) -> list[Piece]:
+    """Keep each piece unless a better one that is kept covers the same text."""
+    ranked = sorted(pieces, key=lambda piece: -piece.score)
+    shapes = np.array([piece.ribbon.shape for piece in ranked], object)
+    better, worse = shapely.STRtree(shapes).query(shapes)
+    better, worse = better[better < worse], worse[better < worse]
+    areas = shapely.area(shapes)
+    shared = shapely.area(shapely.intersection(shapes[better], shapes[worse]))
+    rivals = shared > SAME_TEXT * np.minimum(areas[better], areas[worse])
+    beaten: set[int] = set()
+    for winner, loser in zip(better[rivals].tolist(), worse[rivals].tolist(), strict=True):
+        if winner not in beaten:
+            beaten.add(loser)
+    return [piece for rank, piece in enumerate(ranked) if rank not in beaten][:MOST_PIECES]
