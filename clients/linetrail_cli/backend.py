@@ -6,10 +6,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from linetrail.errors import OptionError
 from linetrail.events import Detection, Event
@@ -31,7 +31,6 @@ class Backend(Protocol):
 def open_backend(
     server: str | None, models: Path | None, threads: int | None, reader_model: str | None
 ) -> Iterator[Backend]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if threads is not None and threads < 1:
         raise OptionError("--threads must be 1 or more")
     if server is None:
@@ -43,7 +42,7 @@ def open_backend(
         raise OptionError("a server's operator chooses --models, --threads and --reader-model")
     from linetrail_client import Client
 
-    with Client(server) as client:
+    with Client(server) as client, _handling_signals(signal.default_int_handler):
         yield client
 
 
@@ -78,14 +77,23 @@ def _interrupt_between_frames() -> Iterator[threading.Event]:
         stop.set()
         reminder.start()
 
-    previous = {
-        number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield stop
-    finally:
-        reminder.cancel()
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    with _handling_signals(on_signal):
+        try:
+            yield stop
+        finally:
+            reminder.cancel()
     if stop.is_set():
         raise KeyboardInterrupt
+
+
+@contextmanager
+def _handling_signals(handler: Callable[..., Any]) -> Iterator[None]:
+    """A polite request to terminate deserves the same care as Ctrl-C."""
+    previous = {
+        number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, earlier in previous.items():
+            signal.signal(number, earlier)

@@ -30,8 +30,9 @@ for command in (track, detect, serve, watch, sample):
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    # Small matrices gain nothing from BLAS threads, whose waiting burns a core.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Small arrays gain nothing from thread pools, whose waiting burns a core.
+    for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(pool, "1")
     warnings.filterwarnings("ignore", module="PIL")  # about tags and sizes that we handle
     logging.lastResort = logging.StreamHandler()
     logging.lastResort.setLevel(logging.WARNING)

@@ -31,7 +31,7 @@ class Outputs:
         self._live = live
         self._own_paths: dict[Source, Path] = {}
         self._shared: Export | None = None
-        is_batch = len(sources) > 1 or sources[0].relative.name != Path(sources[0].location).name
+        is_batch = len(sources) > 1 or sources[0].is_from_folder
         by_extension = Format.of(self._path) if self._path else None
         is_folder = self._path is not None and (
             self._path.is_dir()

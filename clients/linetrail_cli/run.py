@@ -31,7 +31,8 @@ def run_video(
             from linetrail.export.annotation import Annotator
 
             location = location if os.path.isfile(location) else _copy_of_pipe(location, stack)
-            annotator = stack.enter_context(Annotator(Path(location), annotated))
+            kept_only = options.selection.judges_whole_tracks
+            annotator = stack.enter_context(Annotator(Path(location), annotated, kept_only))
         export = stack.enter_context(outputs.export(source))
         events = stack.enter_context(closing(backend.track(location, options)))
         is_held = outputs.format in (Format.TABLE, Format.SRT, Format.VTT) and not options.live
@@ -62,9 +63,9 @@ def run_video(
             for event in open_tracks.farewell(options):
                 deliver(event)
             raise
-    if seconds_of[True] > seconds_of[False]:
+    if seconds_of[True] > seconds_of[False] / 2:
         complain(
-            f"{source.name}: most of its text could not be read. If it is not in Latin, Greek, "
+            f"{source.name}: much of its text could not be read. If it is not in Latin, Greek, "
             "Chinese or Japanese script, choose a model for it with --reader-model"
         )
 

@@ -7,6 +7,7 @@ import typer
 
 from linetrail.errors import OptionError
 from linetrail.export.output import writing
+from linetrail_cli.sources import WRITTEN_VIDEOS
 
 
 def sample(
@@ -15,8 +16,8 @@ def sample(
     """Draw a short video to try linetrail on: signs, subtitles and a ticker."""
     from linetrail_cli.sample_clip import write_sample
 
-    if path.suffix.lower() not in (".mp4", ".mov", ".mkv"):
-        raise OptionError("the sample's name must end in .mp4, .mov or .mkv")
+    if path.suffix.lower() not in WRITTEN_VIDEOS:
+        raise OptionError(f"the sample's name must end in {', '.join(WRITTEN_VIDEOS)}")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_sample(path)

@@ -13,6 +13,7 @@ VIDEOS = (
     r"\.(mp4|m4v|mov|3gp|mkv|webm|ts|m2?ts|mpe?g|vob|flv|avi|wmv|asf|mxf|ogv|nut|rm|rmvb|dv|dav"
     r"|wtv|ivf|y4m|h?26[45]|hevc|m2v|mjpe?g|gif)"
 )
+WRITTEN_VIDEOS = (".mp4", ".mov", ".mkv")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Source:
     name: str  # safe to show: a camera's has no password
     relative: Path  # its place in a folder of outputs
     is_camera: bool = False
+    is_from_folder: bool = False
 
 
 def expand(arguments: list[str], extensions: str, skip: Path | None) -> list[Source]:
@@ -51,7 +53,7 @@ def _search(folder: Path, extensions: str, skip: Path | None) -> list[Source]:
     # An earlier run's outputs may lie inside the folder, and must not become inputs.
     skipped = skip.resolve() if skip and folder.resolve() in skip.resolve().parents else None
     return [
-        Source(str(path), str(path), path.relative_to(folder))
+        Source(str(path), str(path), path.relative_to(folder), is_from_folder=True)
         for path in sorted(folder.rglob("*"))
         if re.fullmatch(extensions, path.suffix.lower())
         and path.is_file()

@@ -15,9 +15,7 @@ from linetrail_cli.arguments import ENGINE, OUTPUT, SELECTING, option, seconds
 from linetrail_cli.backend import open_backend
 from linetrail_cli.output import Outputs, complain, paths_in, protect
 from linetrail_cli.run import run_video
-from linetrail_cli.sources import VIDEOS, Source, expand
-
-ANNOTATED_EXTENSIONS = (".mp4", ".mov", ".mkv")
+from linetrail_cli.sources import VIDEOS, WRITTEN_VIDEOS, Source, expand
 
 
 def track(
@@ -114,13 +112,13 @@ def track(
 def _annotated_paths(sources: list[Source], path: Path, options: Options) -> dict[Source, Path]:
     if options.live and not all(Path(source.location).is_file() for source in sources):
         raise OptionError("--annotate needs a recording, not a live source")
-    if len(sources) == 1 and path.suffix.lower() in ANNOTATED_EXTENSIONS:
+    if len(sources) == 1 and path.suffix.lower() in WRITTEN_VIDEOS:
         paths = {sources[0]: path}
     elif path.is_dir() or not path.suffix:
         paths = paths_in(path, sources, ".mp4")
     elif len(sources) > 1:
         raise OptionError("with several videos, --annotate takes a folder")
     else:
-        raise OptionError(f"--annotate takes a name that ends in {', '.join(ANNOTATED_EXTENSIONS)}")
+        raise OptionError(f"--annotate takes a name that ends in {', '.join(WRITTEN_VIDEOS)}")
     protect(sources, paths.values())
     return paths

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ import numpy as np
 
 from linetrail.camera import Camera, is_camera
 from linetrail.detection import DetectedLine, Detector, outline
+from linetrail.errors import InputError
 from linetrail.events import Detection, Event, Gap, Line
 from linetrail.gestures import find_line
 from linetrail.models import Models
@@ -76,7 +77,7 @@ class Engine:
                 line = read_line(line, ribbon, image, recogniser, options.crops)
             if selector.keeps_text(line.text):
                 lines.append(replace(line, matches=selector.matches(line.text)))
-        return Detection(width, height, _in_reading_order(lines))
+        return Detection(width, height, tuple(lines))
 
     def stream(self, options: Options) -> Stream:
         """A new stream, with track ids of its own, to feed frames to."""
@@ -110,26 +111,14 @@ class Engine:
 
     def _find(self, image: Array, options: Options) -> list[DetectedLine]:
         detector = self.detector(options)
+        height, width = image.shape[:2]
         if options.gesture:
+            if not options.gesture.is_within(width, height):
+                raise InputError(f"the gesture lies outside the picture, which is {width}x{height}")
             line = find_line(detector, image, options.gesture)
             return [line] if line else []
-        left, top, right, bottom = search_window(options.selection, image.shape[1], image.shape[0])
+        left, top, right, bottom = search_window(options.selection, width, height)
         if left >= right or top >= bottom:
             return []
         back = np.array([[1, 0, left], [0, 1, top], [0, 0, 1]], float)
         return [line.moved(back) for line in detector.detect(image[top:bottom, left:right]).lines]
-
-
-def _in_reading_order(lines: list[Line]) -> tuple[Line, ...]:
-    """From top to bottom, and from left to right where lines stand side by side."""
-
-    def rows() -> Iterator[list[Line]]:
-        row: list[Line] = []
-        for line in sorted(lines, key=lambda line: line.box[1]):
-            if row and line.box[1] > row[0].box[1] + min(row[0].thickness, line.thickness) / 2:
-                yield row
-                row = []
-            row.append(line)
-        yield row
-
-    return tuple(line for row in rows() for line in sorted(row, key=lambda line: line.box[0]))

@@ -112,6 +112,11 @@ class Gesture:
             "a gesture's position and time cannot be negative",
         )
 
+    def is_within(self, width: int, height: int) -> bool:
+        """A swipe may run off the picture, as long as its middle is on it."""
+        (x0, y0), (x1, y1) = self.start, self.end or self.start
+        return x0 + x1 <= 2 * width and y0 + y1 <= 2 * height
+
     @classmethod
     def parse_tap(cls, text: str, time: float = 0.0) -> Gesture:
         x, y = _numbers(text, 2, "a tap as X,Y")
@@ -155,6 +160,10 @@ class Selection:
             f"at most {MAX_REGIONS} regions and masks are allowed",
         )
         _check_patterns([*self.keep, *self.drop])
+
+    @property
+    def judges_whole_tracks(self) -> bool:
+        return bool(self.min_duration or self.kinds or self.keep or self.drop)
 
 
 @dataclass(frozen=True)

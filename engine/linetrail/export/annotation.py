@@ -27,9 +27,13 @@ BT_709 = 1
 
 
 class Annotator:
-    """Show it a file's events. It decodes the file again, so they may come from a server."""
+    """Show it a file's events. It decodes the file again, so they may come from a server.
 
-    def __init__(self, source: Path, path: Path) -> None:
+    With `kept_only` it draws at the end, and leaves out the tracks that had no `Track` event.
+    """
+
+    def __init__(self, source: Path, path: Path, kept_only: bool = False) -> None:
+        self._kept: set[int] | None = set() if kept_only else None
         self._source = source
         self._path = path
         self._resources = ExitStack()
@@ -48,11 +52,13 @@ class Annotator:
                 self._draw(self._waiting.popleft())
 
     def see(self, event: Event) -> None:
+        if isinstance(event, Track) and self._kept is not None:
+            self._kept.add(event.track_id)
         if isinstance(event, TextReading | Track) and event.text:
             self._texts[event.track_id] = event.text
         elif isinstance(event, FrameResult):
             self._waiting.append(event)
-            while self._waiting[0].time < event.time - TEXT_LEAD:
+            while self._kept is None and self._waiting[0].time < event.time - TEXT_LEAD:
                 with writing(self._path):
                     self._draw(self._waiting.popleft())
 
@@ -60,8 +66,8 @@ class Annotator:
         for frame in self._frames:
             if frame.index == result.frame:
                 image = frame.bgr().copy()
-                texts = self._texts
-                draw_lines(image, [(i.track_id, i, texts.get(i.track_id)) for i in result.lines])
+                lines = [i for i in result.lines if self._kept is None or i.track_id in self._kept]
+                draw_lines(image, [(i.track_id, i, self._texts.get(i.track_id)) for i in lines])
                 self._encoder = self._encoder or self._begin(frame)
                 self._encoder.add(Frame.from_bgr(image, frame.index, frame.time, frame.duration))
                 return

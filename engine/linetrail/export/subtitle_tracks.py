@@ -7,6 +7,7 @@ where most different wording comes and goes is theirs, wherever it is.
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
@@ -23,7 +24,10 @@ BLINK = 0.25  # seconds: the same words in the same place after a shorter break 
 SIZE_RATIO = 1.45  # between the outlines of one font, with and without ascenders and descenders
 ROW_PITCH = 2.0  # thicknesses between the middles of a subtitle's rows, at the most
 CENTRED = 0.04  # of the picture's width
-READING_SPEED = 25  # characters a second: text that flashes by is not meant to be read
+FASTEST_READING = 50  # characters a second
+CLEAR = 0.95  # the confidence of a reading that has no wrong letter
+ALIKE = 0.75  # the share of letters that two readings of one text have in common
+WEB_ADDRESS = re.compile(r"\S*(//|www\.|\.com\b|\.html?\b)\S*")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Caption:
     right: float
     y: float
     thickness: float
+    confidence: float  # in the text
     is_overlay: bool  # it was seen to keep still while the picture behind it moved
 
     @property
@@ -47,15 +52,39 @@ class Caption:
     def duration(self) -> float:
         return self.end - self.start
 
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def letters(self) -> str:
+        return "".join(self.text.split())
+
+    @property
+    def is_a_flash(self) -> bool:
+        """Too brief for anyone to read, as the first frames of a fade are."""
+        return len(self.text) > self.duration * FASTEST_READING
+
     def is_in_row_of(self, other: Caption) -> bool:
         return abs(self.y - other.y) < 0.5 * max(self.thickness, other.thickness)
 
     def is_in_step_with(self, other: Caption) -> bool:
         return abs(self.start - other.start) <= BLINK and abs(self.end - other.end) <= BLINK
 
+    def likeness(self, other: Caption) -> float:
+        """How far the two look like one text in one place, or like a part of it: 0 to 1."""
+        shared = min(self.right, other.right) - max(self.left, other.left)
+        if not self.is_in_row_of(other) or shared < 0.7 * min(self.width, other.width):
+            return 0.0
+        matches = SequenceMatcher(None, self.letters, other.letters, False).get_matching_blocks()
+        return sum(match.size for match in matches) / min(len(self.letters), len(other.letters))
+
     def repeats(self, other: Caption) -> bool:
-        in_place = self.is_in_row_of(other) and abs(self.x - other.x) < self.thickness
-        return in_place and "".join(self.text.split()) == "".join(other.text.split())
+        """Two clear readings that differ at all are two subtitles: "Gate 12", then "Gate 13"."""
+        if self.letters == other.letters:
+            return self.likeness(other) > 0
+        is_doubtful = min(self.confidence, other.confidence) < CLEAR
+        return (is_doubtful or self.is_a_flash or other.is_a_flash) and self.likeness(other) > ALIKE
 
 
 def find_subtitles(tracks: list[Track], width: int, duration: float) -> list[Caption]:
@@ -78,12 +107,15 @@ def find_subtitles(tracks: list[Track], width: int, duration: float) -> list[Cap
 def _as_caption(track: Track) -> Caption | None:
     if not track.text or track.kind in (Kind.SCENE, Kind.SCROLLING):
         return None
-    (x0, y0), *_, (x1, y1) = track.centre_line
-    if abs(y1 - y0) > max(math.tan(MAX_TILT) * abs(x1 - x0), 0.3 * track.thickness):
+    if WEB_ADDRESS.fullmatch(track.text):
+        return None
+    run, rise = np.ptp(track.centre_line, axis=0)
+    if rise > max(math.tan(MAX_TILT) * run, 0.3 * track.thickness):
         return None
     left, top, right, bottom = track.box
-    y, is_overlay = (top + bottom) / 2, track.kind is Kind.FIXED
-    return Caption(track.text, track.start, track.end, left, right, y, track.thickness, is_overlay)
+    place = left, right, (top + bottom) / 2, track.thickness
+    confidence, is_overlay = track.text_confidence or 0.0, track.kind is Kind.FIXED
+    return Caption(track.text, track.start, track.end, *place, confidence, is_overlay)
 
 
 def _join_blinks(captions: list[Caption]) -> list[Caption]:
@@ -95,7 +127,8 @@ def _join_blinks(captions: list[Caption]) -> list[Caption]:
             recent.append(len(joined))
             joined.append(caption)
         else:
-            joined[i] = replace(joined[i], end=max(joined[i].end, caption.end))
+            clearer = max(joined[i], caption, key=lambda c: c.width * c.confidence**4)
+            joined[i] = replace(clearer, start=joined[i].start, end=max(joined[i].end, caption.end))
     return joined
 
 
@@ -108,7 +141,7 @@ def _join_rows(captions: list[Caption]) -> list[Caption]:
                 break
             a, b = sorted((rows[i], caption), key=lambda part: part.left)
             gap = (b.left - a.right) / max(a.thickness, b.thickness)
-            if a.is_in_step_with(b) and a.is_in_row_of(b) and -1 < gap < 3:
+            if a.is_in_step_with(b) and a.is_in_row_of(b) and _is_sized_like(a, b) and -1 < gap < 3:
                 end = max(a.end, b.end)
                 caption = replace(
                     rows.pop(i), text=f"{a.text} {b.text}", left=a.left, right=b.right, end=end
@@ -150,9 +183,7 @@ def _seconds_shown(captions: list[Caption]) -> dict[Caption, float]:
 
 
 def _look_alike(a: Caption, b: Caption) -> bool:
-    if not a.is_in_row_of(b) or abs(a.left - b.left) + abs(a.right - b.right) > 2 * a.thickness:
-        return False
-    return SequenceMatcher(None, a.text, b.text).ratio() > 0.85
+    return 0.5 < a.width / b.width < 2 and a.likeness(b) > ALIKE
 
 
 def _typical_subtitle(captions: list[Caption], width: int) -> Caption | None:
@@ -169,7 +200,8 @@ def _typical_subtitle(captions: list[Caption], width: int) -> Caption | None:
         members = np.flatnonzero(alike & (abs(y - y[i]) < 0.5 * size[i]))
         distinct = members[np.unique(texts[members], return_index=True)[1]]
         is_centred = _is_centred(captions[i], width)
-        if not is_centred and len(distinct) < 2:
+        is_replaced = any(_succeeds(captions[j], captions[i]) for j in distinct)
+        if not is_replaced and not (is_centred and _is_a_phrase(captions[i].text)):
             return 0.0  # a logo
         return float(weights[distinct].sum()) * (3 if is_centred else 1)
 
@@ -177,13 +209,31 @@ def _typical_subtitle(captions: list[Caption], width: int) -> Caption | None:
     return captions[best] if support(best) > 0 else None
 
 
+def _succeeds(a: Caption, b: Caption) -> bool:
+    """Whether one gives way to the other, rather than being a second look at it."""
+    take_turns = min(a.end, b.end) - max(a.start, b.start) <= BLINK
+    return (
+        take_turns
+        and (min(a.confidence, b.confidence) >= CLEAR or a.likeness(b) <= ALIKE)
+        and a.letters != b.letters
+    )
+
+
 def _wording(caption: Caption) -> float:
     """How much there is to read. Clocks and scores, which are mostly digits, have nothing."""
     letters = sum(map(str.isalpha, caption.text))
-    if letters <= sum(map(str.isdigit, caption.text)):
+    if letters <= sum(map(str.isdigit, caption.text)) or caption.is_a_flash:
         return 0.0
-    length = 2 * (caption.right - caption.left) / caption.thickness  # alike in every script
-    return min(length, caption.duration * READING_SPEED)
+    return caption.width / caption.thickness  # counts alike in every script
+
+
+def _is_a_phrase(text: str) -> bool:
+    """A single word with no punctuation is more likely a name on a wall."""
+    return not (text.isascii() and text.isalnum())
+
+
+def _is_sized_like(a: Caption, b: Caption) -> bool:
+    return 1 / SIZE_RATIO < a.thickness / b.thickness < SIZE_RATIO
 
 
 def _is_centred(caption: Caption, width: int) -> bool:
@@ -191,14 +241,15 @@ def _is_centred(caption: Caption, width: int) -> bool:
 
 
 def _is_styled_like(caption: Caption, model: Caption, width: int) -> bool:
-    if abs(math.log(caption.thickness / model.thickness)) > math.log(SIZE_RATIO):
+    if not _is_sized_like(caption, model):
         return False
     in_line = abs(caption.x - model.x) < CENTRED * width
     if abs(caption.y - model.y) > ROW_PITCH * model.thickness:
         # Subtitles move out of the way of what is important in the picture.
         return in_line and caption.is_overlay and _wording(caption) > 0
     overlaps = caption.left < model.x < caption.right
-    return in_line or overlaps or abs(caption.left - model.left) < model.thickness
+    is_aligned = in_line or abs(caption.left - model.left) < model.thickness
+    return is_aligned or overlaps or (caption.is_in_row_of(model) and _is_a_phrase(caption.text))
 
 
 def _is_next_row(caption: Caption, subtitle: Caption) -> bool:

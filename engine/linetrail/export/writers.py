@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import json
+import tempfile
 from typing import Protocol, TextIO
 
 from linetrail.events import Detection, FrameResult, Line, Track
@@ -66,20 +67,25 @@ class CsvWriter(Writer):
 
 
 class MotWriter(Writer):
-    """MOTChallenge counts frames and pixels from 1."""
+    """Counts frames and pixels from 1. Rows wait on disk until their tracks are known to stay."""
 
     def __init__(self, file: TextIO) -> None:
         self._file = file
+        self._waiting = tempfile.TemporaryFile("w+")  # noqa: SIM115 (closed by close)
+        self._kept: set[int] = set()
 
     def write(self, source: str, result: Result) -> None:
-        if not isinstance(result, FrameResult):
-            return
-        for line in result.lines:
-            left, top, right, bottom = line.box
-            self._file.write(
-                f"{result.frame + 1},{line.track_id},{left + 1:.1f},{top + 1:.1f},"
-                f"{right - left:.1f},{bottom - top:.1f},{line.confidence:.3f},-1,-1,-1\n"
-            )
+        if isinstance(result, Track):
+            self._kept.add(result.track_id)
+        elif isinstance(result, FrameResult):
+            for line in result.lines:
+                left, top, right, bottom = line.box
+                self._waiting.write(
+                    f"{result.frame + 1},{line.track_id},{left + 1:.1f},{top + 1:.1f},"
+                    f"{right - left:.1f},{bottom - top:.1f},{line.confidence:.3f},-1,-1,-1\n"
+                )
 
     def close(self) -> None:
-        pass
+        with self._waiting as rows:
+            rows.seek(0)
+            self._file.writelines(row for row in rows if int(row.split(",")[1]) in self._kept)

@@ -1,10 +1,86 @@
-"""The line that a gesture points at."""
+"""The line that a gesture points at: estimate the text there, cut a strip, and search only that."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
 
 from linetrail.detection import DetectedLine, Detector
+from linetrail.detection.stopwatch import Stopwatch
+from linetrail.gestures.cascade_windows import estimate_from_edges
 from linetrail.gestures.choice import pointed_at
-from linetrail.options import Gesture
+from linetrail.gestures.map_windows import estimate_from_map
+from linetrail.gestures.sub_region import INCREMENT, Estimate, SubRegion
+from linetrail.options import Gesture, Method
 from linetrail.ribbon import Array
 
+SCALES = (0.75,)  # of the strip: leaves room for an estimate that was too small
+KEEP_FROM = 0.05  # far below the detector's usual mark: someone has pointed at this
+WIDE_INCREMENT = 10.0  # thicknesses each way: room for an arch
 
-def find_line(detector: Detector, image: Array, gesture: Gesture) -> DetectedLine | None:
-    return pointed_at(detector.detect(image).lines, gesture)
+
+def find_line(detector: Detector, picture: Array, gesture: Gesture) -> DetectedLine | None:
+    """With the method `paths` this is the thesis's own chapter 2, from start to finish."""
+    if detector.method is Method.AUTO:
+        estimate = estimate_from_map(detector, picture, gesture)
+    else:
+        estimate = estimate_from_edges(picture, gesture)
+    if estimate is None:
+        return None
+    if detector.method is Method.PATHS:
+        return grown_line(detector, picture, gesture, estimate)
+    return detected_line(detector, picture, gesture, estimate)
+
+
+def grown_line(
+    detector: Detector, picture: Array, gesture: Gesture, estimate: Estimate
+) -> DetectedLine | None:
+    from linetrail.gestures.growth import grow_line  # scikit-image is slow to import
+
+    region = SubRegion.cut(picture, estimate)
+    line = grow_line(region, region.stroke(gesture), detector.models.cascade)
+    return line.moved(region.to_picture) if line else None
+
+
+def detected_line(
+    detector: Detector, picture: Array, gesture: Gesture, estimate: Estimate
+) -> DetectedLine | None:
+    """Run the detector on the strip, and again on a wider one if the line bends out of it."""
+    line = _search(detector, picture, gesture, estimate, INCREMENT)
+    if line and _strays(line, estimate):
+        line = _search(detector, picture, gesture, estimate, WIDE_INCREMENT) or line
+    return line
+
+
+def _search(
+    detector: Detector, picture: Array, gesture: Gesture, estimate: Estimate, increment: float
+) -> DetectedLine | None:
+    region = SubRegion.cut(picture, estimate, increment)
+    pieces = [
+        piece
+        for piece in detector.pieces(region.image, SCALES)
+        if _offsets(piece.ribbon.moved(region.to_picture).resampled(9).centre, estimate).min()
+        < increment / 2
+    ]
+    candidates = detector.search(region.image, pieces, (), 0.0, Stopwatch()).candidates
+    lines = [
+        DetectedLine(candidate.ribbon.moved(region.to_picture), confidence)
+        for candidate, confidence in zip(
+            candidates, detector.verify(region.image, candidates), strict=True
+        )
+        if confidence >= KEEP_FROM
+    ]
+    return pointed_at(lines, gesture)
+
+
+def _strays(line: DetectedLine, estimate: Estimate) -> bool:
+    """Whether the line nears the strip's edge, or bends, so that more of it may lie outside."""
+    reach = _offsets(line.ribbon.polygon, estimate).max()
+    return bool(reach > (1.2 if len(line.ribbon.top) > 2 else 2.3))
+
+
+def _offsets(points: Array, estimate: Estimate) -> Array:
+    """How far each point is from the estimated line, in thicknesses."""
+    across = -math.sin(estimate.angle), math.cos(estimate.angle)
+    return np.asarray(abs((points - estimate.centre) @ across) / estimate.size)

@@ -33,6 +33,8 @@ class Pointer:
         if not self._waiting or round(frame.time + frame.duration, 5) <= self._waiting[0].time:
             return None
         gesture = self._waiting.pop()
+        if not gesture.is_within(*frame.size):
+            return None
         return gesture if gesture.time >= frame.time else self._carried(gesture, frame)
 
     def _carried(self, gesture: Gesture, frame: Frame) -> Gesture | None:

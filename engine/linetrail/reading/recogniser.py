@@ -16,9 +16,9 @@ from linetrail.ribbon import Array
 STRIP_HEIGHT = 48  # pixels
 WIDTH_STEP = 16  # the network answers once for every 8 columns
 MAX_WIDTH = 4000  # longer strips are squeezed, which bounds the time and memory of one reading
-# The network skips scripts that it does not know, yet is sure of the odd letter that it does.
-# Even widely spaced text has this many characters for each strip height of its length.
-MIN_DENSITY = 0.5
+CHARACTER_REACH = 4  # steps each way: a character accounts for the ink this near to it
+EXPLAINED = 0.85  # the share of a strip's ink that a full reading accounts for
+SPACE_FROM = 0.12  # probability; the network is slow to call a gap a space
 LEGIBLE = 0.7  # below this confidence, a line counts as unread
 SURE = 0.97  # from this confidence on, another opinion is not worth its time
 
@@ -67,16 +67,20 @@ class Recogniser:
     def read(self, strip: Array) -> Reading:
         """Read a (STRIP_HEIGHT, any width, 3) BGR strip from left to right."""
         probabilities = self._probabilities(strip)
+        spaces, probabilities = probabilities[:, -1], probabilities[:, :-1]
         best = probabilities.argmax(axis=1)
+        best[probabilities[np.arange(len(best)), best] < spaces] = 0
         runs = np.flatnonzero(np.diff(best, prepend=-1))
         peaks = np.maximum.reduceat(probabilities[np.arange(len(best)), best], runs)
-        symbols = [self._symbols[index] for index in best[runs]]
-        inked = peaks[[bool(symbol.strip()) for symbol in symbols]]
-        if not len(inked):
+        steps, peaks = runs[best[runs] > 0], peaks[best[runs] > 0]
+        if not len(steps):
             return Reading()
-        density = len(inked) / max(strip.shape[1] / STRIP_HEIGHT - 1, 1)
-        confidence = float(inked.mean()) * min(density / MIN_DENSITY, 1)
-        return Reading(" ".join("".join(symbols).split()), round(confidence, 3))
+        is_spaced = np.maximum.reduceat(spaces, steps) >= SPACE_FROM
+        text = "".join(
+            self._symbols[i] + " " * s for i, s in zip(best[steps], is_spaced.tolist(), strict=True)
+        )
+        explained = min(_explained_share(strip, best > 0) / EXPLAINED, 1)
+        return Reading(" ".join(text.split()), round(float(peaks.mean()) * explained**2, 3))
 
     def _probabilities(self, strip: Array) -> Array:
         """(steps, classes)"""
@@ -84,3 +88,13 @@ class Recogniser:
         pixels = cv2.resize(strip, (width, STRIP_HEIGHT)).transpose(2, 0, 1)[None]
         batch = pixels.astype(np.float32, order="C") / 127.5 - 1
         return np.asarray(self._session.run(None, {self._input: batch})[0][0])
+
+
+def _explained_share(strip: Array, has_character: Array) -> float:
+    """The network skips the letters of scripts that it does not know, and is sure of the rest."""
+    middle = cv2.cvtColor(strip[STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4], cv2.COLOR_BGR2GRAY)
+    edges = np.square(cv2.Sobel(middle, cv2.CV_32F, 1, 0))
+    ink = cv2.resize(edges, (len(has_character), 1), interpolation=cv2.INTER_AREA)[0]
+    near = np.ones((1, 2 * CHARACTER_REACH + 1), np.uint8)
+    is_explained = cv2.dilate(has_character[None].astype(np.uint8), near)[0]
+    return float((ink @ is_explained + 1e-6) / (ink.sum() + 1e-6))

@@ -16,6 +16,7 @@ PARTIAL = 1e-6  # ranks the views of a line that is cut off, by length, below al
 SETTLING_TIME = 0.3  # seconds before the first reading: lines fade and slide in
 READ_INTERVAL = 0.5  # seconds between readings, at the least
 BETTER = 1.3  # a view this much better than any that was read is worth reading
+PROMISING = 1.1  # and this much, while none has been legible
 OPINIONS = 3  # the views that vote, and the most that are read just because of doubt
 
 
@@ -68,10 +69,9 @@ class TrackReader:
     def _is_worth_reading(self, score: float) -> bool:
         if not self._recogniser:
             return False
-        if not self._votes or score > BETTER * self._votes[0].quality:
+        if len(self._votes) < OPINIONS and not self.reading.is_sure:
             return True
-        is_doubtful = self.reading.is_legible and not self.reading.is_sure
-        return is_doubtful and len(self._votes) < OPINIONS
+        return score > (BETTER if self.reading.is_legible else PROMISING) * self._votes[0].quality
 
     def _read(self) -> None:
         if not self._recogniser or not self._unread:

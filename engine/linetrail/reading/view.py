@@ -12,7 +12,7 @@ from linetrail.reading.recogniser import STRIP_HEIGHT, Reading, Recogniser
 from linetrail.ribbon import Array, Ribbon
 
 MARGIN_ALONG = 0.3  # thicknesses; an outline can stop short of a full stop or a thin "I"
-MARGIN_ACROSS = 0.1
+MARGIN_ACROSS = 0.18
 MAX_CROP_HEIGHT = 192
 CROP_QUALITY = 95
 LEVEL_BIAS = 0.1  # of confidence: level text is seldom upside down, though "906" reads both ways

@@ -28,7 +28,7 @@ def load_picture(picture: Picture, limits: Limits | None = None) -> NDArray[Any]
     """Load a path, a file's bytes, a Pillow image, or a grey, RGB or RGBA array."""
     max_pixels = (limits or Limits()).picture_pixels
     if isinstance(picture, np.ndarray):
-        return _to_bgr(_from_array(picture), max_pixels)
+        return _from_array(picture, max_pixels)
     if isinstance(picture, Image.Image):
         return _to_bgr(picture, max_pixels)
     with io.BytesIO(picture) if isinstance(picture, bytes) else open_file(picture) as file:
@@ -48,18 +48,20 @@ def _decode(file: IO[bytes], max_pixels: int) -> NDArray[Any]:
         raise InputError(f"the picture is damaged: {error}".strip()) from None
 
 
-def _from_array(array: NDArray[Any]) -> Image.Image:
+def _from_array(array: NDArray[Any], max_pixels: int) -> NDArray[Any]:
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
     is_picture = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
     if not is_picture or not array.size or array.dtype.kind not in "buif":
         raise InputError(f"an array of shape {array.shape} is not a grey, RGB or RGBA picture")
-    return Image.fromarray(_to_8_bits(array))
+    _check_size(array.shape[1], array.shape[0], max_pixels)
+    if array.shape[2:] == (3,):  # every frame of a caller's video comes this way
+        return cv2.cvtColor(_to_8_bits(array), cv2.COLOR_RGB2BGR)
+    return _to_bgr(Image.fromarray(_to_8_bits(array)), max_pixels)
 
 
 def _to_bgr(image: Image.Image, max_pixels: int) -> NDArray[Any]:
-    if image.width * image.height > max_pixels:
-        raise _too_large(f"a picture of {image.width}x{image.height}", max_pixels)
+    _check_size(image.width, image.height, max_pixels)
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):  # Pillow would clip these instead of scaling them
         image = Image.fromarray(_to_8_bits(np.asarray(image)))
@@ -85,6 +87,11 @@ def _on_a_background(image: Image.Image) -> Image.Image:
     is_mostly_clear = visible.count[0] < image.width * image.height / 2
     colour = "black" if is_light and is_mostly_clear else "white"
     return Image.alpha_composite(Image.new("RGBA", image.size, colour), image)
+
+
+def _check_size(width: int, height: int, max_pixels: int) -> None:
+    if width * height > max_pixels:
+        raise _too_large(f"a picture of {width}x{height}", max_pixels)
 
 
 def _too_large(what: str, max_pixels: int) -> LimitError:

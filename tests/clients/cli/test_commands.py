@@ -1,0 +1,225 @@
+"""`linetrail track` and `linetrail detect`, as a user types them."""
+
+import csv
+import json
+import os
+import pty
+import shlex
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pysubs2
+import pytest
+from PIL import Image
+
+from linetrail_cli.main import main
+from linetrail_cli.sample_clip import RATE, SUBTITLES
+from tests.engine.reading.signs import captioned
+from tests.engine.video.encoding import decode, encode
+
+COMMAND = [sys.executable, "-m", "linetrail_cli"]
+FRAMES = captioned(((2, 10, "Gate 12 is open", 230), (10, 20, "Boarding now", 230)), 20)
+CLIP = encode(FRAMES)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command line in a folder with clip.mp4 and sign.png: (status, output, errors)."""
+    monkeypatch.chdir(tmp_path)
+    Path("clip.mp4").write_bytes(CLIP)
+    Image.fromarray(FRAMES[5]).save("sign.png")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["linetrail", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+def rows(text, kind=None):
+    return [row for row in map(json.loads, text.splitlines()) if row.get("type") == kind]
+
+
+def cues(path):
+    return [(cue.start, cue.end, cue.plaintext) for cue in pysubs2.load(path)]
+
+
+def test_the_samples_subtitles_need_no_option_but_the_output(run):
+    assert run("sample '港 film.mp4'")[0] == 0
+    assert run("track '港 film.mp4' -o '港 film.SRT'") == (0, "", "")
+    assert cues("港 film.SRT") == [
+        (first * 1000 // RATE, end * 1000 // RATE, "\n".join(text))
+        for first, end, text in SUBTITLES
+    ]
+
+
+def test_the_default_is_a_table(run):
+    status, output, errors = run("track clip.mp4 --start 0:00.2")
+    assert (status, errors) == (0, "")
+    assert [row.split()[1:3] for row in output.splitlines()[1:3]] == [
+        ["0:00:00.200", "0:00:00.400"],
+        ["0:00:00.400", "0:00:00.800"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "track clip.mp4 --format jsonl --keep Gate",
+        "track clip.mp4 --format vtt",
+        "detect sign.png --format jsonl --read --tap 200,230",
+    ],
+)
+def test_a_server_prints_the_same(run, server, line):
+    local = run(line)
+    assert "Gate 12 is open" in local[1]
+    assert run(f"{line} --server {server.address}") == local
+
+
+def test_a_folder_gives_an_output_each_and_goes_on_past_a_bad_file(run):
+    Path("in/day 2").mkdir(parents=True)
+    for name in ("a.MP4", "day 2/a.mp4", "day 2/a.mov"):
+        Path("in", name).write_bytes(CLIP)
+    for name in ("0 broken.mkv", "notes.txt", "._a.mp4"):
+        Path("in", name).write_text("not video")
+    status, _, errors = run("track in --format mot -o out --annotate in/drawn")
+    assert status == 1
+    assert errors.splitlines() == [
+        "linetrail: in/0 broken.mkv: it is not video in a format that linetrail reads"
+    ]
+    written = sorted(str(path) for path in Path("out").rglob("*.txt"))
+    assert written == ["out/a.txt", "out/day 2/a.mov.txt", "out/day 2/a.mp4.txt"]
+    assert len(decode("in/drawn/a.mp4")) == len(FRAMES)
+
+
+def test_several_videos_can_share_one_csv(run):
+    Path("b.mp4").write_bytes(CLIP)
+    assert run("track clip.mp4 b.mp4 -o all.csv")[0] == 0
+    table = csv.DictReader(Path("all.csv").read_text("utf-8-sig").splitlines())
+    assert [row["source"] for row in table] == ["clip.mp4"] * 2 + ["b.mp4"] * 2
+
+
+def test_a_pattern_also_selects_what_is_boxed_and_drawn(run):
+    assert run("track clip.mp4 --keep Boarding -o boxes.mot --annotate drawn.mp4")[0] == 0
+    boxes = [row.split(",")[:2] for row in Path("boxes.mot").read_text().splitlines()]
+    assert boxes == [[str(frame), "2"] for frame in range(11, 21)]
+    colour = [np.ptp(frame.bgr(), axis=2).max() for frame in decode("drawn.mp4")]
+    assert colour[5] < 30 < colour[15]
+
+
+def test_crops_come_with_a_manifest(run):
+    assert run("track clip.mp4 --format crops -o crops")[0] == 0
+    manifest = rows(Path("crops/manifest.jsonl").read_text(), "track")
+    assert [Image.open(Path("crops", row["file"])).height for row in manifest] == [48, 48]
+
+
+def test_detect_goes_through_a_folder_and_past_a_bad_picture(run):
+    Path("bad.JPG").write_text("not a picture")
+    status, output, errors = run("detect . --format jsonl")
+    assert (status, len(errors.splitlines())) == (1, 1)
+    assert [(row["source"], len(row["lines"])) for row in rows(output)] == [("sign.png", 1)]
+
+
+def test_detect_draws_its_lines_and_explains_them(run):
+    assert run("detect sign.png --annotate drawn.jpg --explain stages.png")[0] == 0
+    assert Image.open("drawn.jpg").size == (480, 270)
+    assert len(Image.open("stages.png").getcolors(1 << 24)) > 256
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("track gone.mp4 -o old.srt", "gone.mp4: cannot be opened: No such file"),
+        ("track empty.mp4 -o old.srt", "it is empty"),
+        ("track clip.mp4 -o old.srt --reader-model gone.onnx", "does not exist"),
+        ("track clip.mp4 -o old.srt --models .", "holds no model"),
+        ("track clip.mp4 -o old.srt --keep '('", "not valid RE2"),
+        ("track clip.mp4 -o old.srt --end soon", "H:MM:SS"),
+        ("track clip.mp4 empty.mp4 -o old.srt", "name a folder"),
+        ("track clip.mp4 -o out.docx", "give --format"),
+        ("track clip.mp4 --format crops", "name one with -o"),
+        ("track clip.mp4 --format csv -o clip.mp4", "is an input"),
+        ("track clip.mp4 --annotate ./clip.mp4", "is an input"),
+        ("track clip.mp4 --annotate out.gif", ".mp4"),
+        ("track clip.mp4 -o old.srt/inside.csv", "cannot be written"),
+        ("track clip.mp4 --at 3", "--tap"),
+        ("detect sign.png -o old.srt", "format for video"),
+        ("detect clip.mp4", "not a picture"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_destroys_nothing(run, line, cause):
+    Path("empty.mp4").touch()
+    Path("old.srt").write_text("yesterday's work")
+    status, output, errors = run(line)
+    assert status != 0
+    assert output == ""
+    assert cause in errors
+    assert len(errors.splitlines()) == 1
+    assert Path("old.srt").read_text() == "yesterday's work"
+    assert Path("clip.mp4").read_bytes() == CLIP
+
+
+def test_standard_input_can_be_annotated(tmp_path):
+    arguments = ["track", "-", "--format", "jsonl", "--annotate", tmp_path / "drawn.mp4"]
+    output = subprocess.check_output([*COMMAND, *arguments], input=CLIP)
+    assert len(rows(output, "track")) == 2
+    assert len(decode(tmp_path / "drawn.mp4")) == len(FRAMES)
+
+
+@pytest.fixture
+def endless(stack):
+    """Start the command on a stream that shows a caption, and then falls silent without ending."""
+
+    def start(*arguments):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        process = subprocess.Popen([*COMMAND, "track", "-", "--format=jsonl", *arguments], **pipes)
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        process.stdin.write(encode([FRAMES[5]] * 75, "mpegts"))
+        process.stdin.flush()
+        while json.loads(process.stdout.readline()).get("frame") != 30:
+            pass
+        return process
+
+    return start
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_ctrl_c_ends_the_open_tracks(endless, server, remote):
+    process = endless("--read", *["--server", server.address] * remote)
+    process.send_signal(signal.SIGINT)
+    output = process.stdout.read()
+    assert [row["text"] for row in rows(output, "track")] == ["Gate 12 is open"]
+    assert [row["complete"] for row in rows(output, "summary")] == [False]
+    assert (process.wait(), process.stderr.read()) == (130, b"")
+
+
+def test_a_reader_that_leaves_early_causes_no_complaint(endless):
+    process = endless()
+    process.stdout.close()
+    process.stdin.close()
+    assert process.stderr.read() == b""
+
+
+def test_a_terminal_gets_a_progress_bar_that_stays_out_of_the_results(tmp_path):
+    (tmp_path / "[red]clip.mp4").write_bytes(CLIP)
+    screen, terminal = pty.openpty()
+    command = [*COMMAND, "track", tmp_path / "[red]clip.mp4", "--format", "jsonl"]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=terminal, env=environment
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        with open(screen, "rb", buffering=0) as file, suppress(OSError):
+            while data := file.read(4096):
+                shown += data
+        assert len(rows(process.stdout.read(), "frame")) == len(FRAMES)
+    assert b"[red]clip.mp4" in shown
+    assert b"frame 20" in shown

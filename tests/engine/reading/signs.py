@@ -1,0 +1,56 @@
+"""Drawn text with known outlines."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from linetrail import Engine
+from linetrail.ribbon import Ribbon
+
+
+@cache
+def engine():
+    return Engine()
+
+
+def sign(text, middle=(240, 135), degrees=0, size=32, canvas=(480, 270), onto=None):
+    """A picture with dark text turned counter-clockwise, and its ribbon in reading direction."""
+    font = ImageFont.load_default(size)
+    ink = Image.new("L", canvas)
+    left, top, right, bottom = ImageDraw.Draw(ink).textbbox(middle, text, font, "mm")
+    ImageDraw.Draw(ink).text(middle, text, 255, font, "mm", stroke_width=size / 60)
+    turn = np.vstack([cv2.getRotationMatrix2D(middle, degrees, 1), (0, 0, 1)])
+    cover = cv2.warpAffine(np.asarray(ink), turn[:2], canvas)[..., None] / 255
+    paper = np.full((canvas[1], canvas[0], 3), 225) if onto is None else onto
+    edges = (np.array([(left, y), (right, y)], float) for y in (top, bottom))
+    return (paper * (1 - cover) + 25 * cover).astype(np.uint8), Ribbon(*edges).moved(turn)
+
+
+def arch(text, centre=(240, 250), radius=170, size=36):
+    font, picture = ImageFont.load_default(size), None
+    half = font.getlength(text) / 2
+
+    def at(distance):
+        angle = (distance - half) / radius * 1.1
+        return centre[0] + radius * np.sin(angle), centre[1] - radius * np.cos(angle), angle
+
+    for i, letter in enumerate(text):
+        x, y, angle = at(font.getlength(text[:i]) + font.getlength(letter) / 2)
+        picture, _ = sign(letter, (x, y), -np.degrees(angle), size, onto=picture)
+    centre_line = np.array([at(distance)[:2] for distance in np.linspace(0, 2 * half, 9)])
+    return picture, Ribbon.around(centre_line, size * 0.8)
+
+
+def captioned(captions, count):
+    """Frames that show each (first frame, frame after the last, text, y) over a plain wall."""
+
+    @cache
+    def draw(showing):
+        picture = np.full((270, 480, 3), 225, np.uint8)
+        for _, _, text, y in showing:
+            picture, _ = sign(text, (240, y), size=28, onto=picture)
+        return picture
+
+    return [draw(tuple(c for c in captions if c[0] <= i < c[1])) for i in range(count)]
