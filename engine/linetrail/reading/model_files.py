@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -41,13 +42,20 @@ def find_model(name: str | None) -> ModelFiles:
 
 
 def _download(repository: str, revision: str | None) -> ModelFiles:
-    from huggingface_hub import hf_hub_download  # slow to import
+    import huggingface_hub as hub  # slow to import
 
     is_pinned = repository == DEFAULT_REPOSITORY and revision is None
     revision = DEFAULT_REVISION if is_pinned else revision
     try:
-        hf_hub_download(repository, SETTINGS_FILE, revision=revision)
-        network = Path(hf_hub_download(repository, NETWORK_FILE, revision=revision))
+        cached = hub.try_to_load_from_cache(repository, NETWORK_FILE, revision=revision)
+        is_cached = isinstance(cached, str)
+        if not is_cached:  # fail at once without a network; a download retries for half a minute
+            hub.get_hf_file_metadata(hub.hf_hub_url(repository, NETWORK_FILE, revision=revision))
+        fetch = partial(
+            hub.hf_hub_download, repository, revision=revision, local_files_only=is_cached
+        )
+        fetch(SETTINGS_FILE)
+        network = Path(fetch(NETWORK_FILE))
     except Exception as error:  # the hub's client passes on those of its HTTP library too
         raise ModelError(
             f"the reader model {repository} cannot be fetched ({type(error).__name__}). Put "

@@ -89,8 +89,9 @@ def test_another_repository_can_be_named(hub):
     assert "/someone/korean/resolve/v2/inference.onnx" in hub.paths
 
 
-def test_without_a_network_the_error_says_how_to_supply_the_files(hub, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+def test_without_a_network_the_error_says_how_to_supply_the_files(hub):
+    hub.shutdown()
+    hub.server_close()
     with pytest.raises(ModelError, match=r"inference\.onnx and inference\.yml .* --reader-model"):
         find_model(None)
 
