@@ -116,8 +116,8 @@ class Ribbon:
         at = (np.arange(width) + 0.5) * (along[-1] / width)
         top = interpolate(at, along, self.top).astype(np.float32)
         bottom = interpolate(at, along, self.bottom).astype(np.float32)
-        down = (np.arange(height, dtype=np.float32)[:, None, None] + 0.5) / height
-        return np.asarray(top + (bottom - top) * down)
+        down = (np.arange(height, dtype=np.float32)[:, None] + 0.5) / height
+        return np.asarray(top.ravel() + (bottom - top).ravel() * down).reshape(height, width, 2)
 
     def straighten(self, image: Array, height: int, width: int | None = None) -> Array:
         """Cut the line out as a level strip, which keeps its proportions unless `width` is set."""

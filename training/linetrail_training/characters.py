@@ -15,7 +15,7 @@ from linetrail.detection import Detector
 from linetrail.detection.characters import Characters
 from linetrail.detection.regions import PATCH_SIZE, Regions, find_regions
 from linetrail.detection.sheets import Sheet
-from linetrail.models import CHARACTERS_FILE
+from linetrail.models import CHARACTERS_FILE, SHIPPED
 from linetrail.ribbon import Array
 from linetrail_training.export import export_onnx, load_onnx_weights
 from linetrail_training.labels import Example
@@ -93,18 +93,18 @@ def train_characters(
     pictures: int,
     steps: int,
     seed: int,
-    start_from: Path | None,
+    fine_tune: bool,
 ) -> None:
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     network = CharacterNetwork()
-    if start_from:
-        load_onnx_weights(network, start_from / CHARACTERS_FILE)
+    if fine_tune:
+        load_onnx_weights(network, SHIPPED / CHARACTERS_FILE)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = Optimiser(network, 1e-3 if start_from else 4e-3, steps)
+    optimiser = Optimiser(network, 1e-3 if fine_tune else 4e-3, steps)
     gathered = []
     for number, round_steps in enumerate(np.array_split(np.arange(steps), ROUNDS)):
-        judge = network.eval() if number or start_from else None
+        judge = network.eval() if number or fine_tune else None
         gathered.append(gather(detector, folders, max(pictures // ROUNDS, 1), judge, rng))
         patches, answers = (
             torch.from_numpy(np.concatenate(part)) for part in zip(*gathered, strict=True)

@@ -25,7 +25,7 @@ Out = Annotated[Path, typer.Option(help="The models folder to write to.")]
 Seed = Annotated[int, typer.Option(help="Seeds every random choice.")]
 Steps = Annotated[int, typer.Option(help="Batches to train on.", min=1)]
 Pictures = Annotated[int, typer.Option(help="Pictures to gather cases from.", min=1)]
-StartFrom = Annotated[Path | None, typer.Option(help="A models folder to fine-tune from.")]
+FineTune = Annotated[bool, typer.Option(help="Start from the shipped weights.")]
 
 
 def training_part(folder: Path) -> list[Example]:
@@ -47,42 +47,46 @@ def detector_in(out: Path, method: Method = Method.AUTO) -> Detector:
 
 @app.command()
 def synthesise(
-    folders: Folders,
     out: Annotated[Path, typer.Option(help="The labelled folder to write.")],
+    folders: Annotated[
+        list[Path] | None, typer.Argument(help="Labelled folders to draw on.")
+    ] = None,
     count: Annotated[int, typer.Option(help="Pictures to draw.")] = 5000,
     seed: Seed = 0,
 ) -> None:
     """Draw text in many scripts on the text-free parts of the folders' pictures."""
     from linetrail_training.synthesis.scenes import write_scenes
 
-    write_scenes(out, range(count), [e for folder in folders for e in training_part(folder)], seed)
+    write_scenes(
+        out, range(count), [e for folder in folders or [] for e in training_part(folder)], seed
+    )
 
 
 @app.command()
 def text_map(
-    folders: Folders, out: Out, steps: Steps = 55_000, seed: Seed = 0, start_from: StartFrom = None
+    folders: Folders, out: Out, steps: Steps = 55_000, seed: Seed = 0, fine_tune: FineTune = False
 ) -> None:
     """Train the network that says where to look. Run it again to resume."""
     from linetrail_training.text_map.train import train_text_map
 
     out.mkdir(parents=True, exist_ok=True)
-    train_text_map([training_part(folder) for folder in folders], out, steps, seed, start_from)
+    train_text_map([training_part(folder) for folder in folders], out, steps, seed, fine_tune)
 
 
 @app.command()
 def characters(
     folders: Folders,
     out: Out,
-    pictures: Pictures = 2400,
-    steps: Steps = 9000,
+    pictures: Pictures = 1500,
+    steps: Steps = 6000,
     seed: Seed = 0,
-    start_from: StartFrom = None,
+    fine_tune: FineTune = False,
 ) -> None:
     """Train the network that scores MSER regions."""
     from linetrail_training.characters import train_characters
 
     parts = [training_part(folder) for folder in folders]
-    train_characters(detector_in(out), parts, out, pictures, steps, seed, start_from)
+    train_characters(detector_in(out), parts, out, pictures, steps, seed, fine_tune)
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -26,27 +27,30 @@ class Cores:
     bodies: Array  # (n, 4, 2), the full width of the text around each core
     thickness: Array
     heading: Array  # (n, 2)
-    sure: Array
+    weights: Array  # 0 for a gap that may or may not join its words
     ignored: list[Array]
 
     @classmethod
     def of(cls, example: Example) -> Cores:
         # Gaps come first, so that words are drawn over them.
-        parts = [(stretched(gap.ribbon), gap.sure) for gap in example.gaps]
+        parts = [(stretched(gap.ribbon), float(gap.sure)) for gap in example.gaps]
         for word in example.ribbons:
-            setback = CORE_SETBACK * min(1, word.length / word.thickness)
-            parts.append((word.padded(-setback, 0), True))
-        corners, bodies, thickness, heading, sure = [], [], [], [], []
-        for body, certain in parts:
-            corners.append(quadrilaterals(body.padded(0, CORE_HALF_WIDTH - 0.5)))
-            bodies.append(quadrilaterals(body))
-            thickness.append((body.thicknesses[1:] + body.thicknesses[:-1]) / 2)
-            heading.append(unit(np.diff(body.centre, axis=0)))
-            sure.append(np.full(len(body.top) - 1, certain))
-        columns = (corners, bodies, thickness, heading, sure)
-        shapes = ((0, 4, 2), (0, 4, 2), (0,), (0, 2), (0,))
-        arrays = [np.concatenate([np.zeros(s), *c]) for s, c in zip(shapes, columns, strict=True)]
-        return cls(arrays[0], arrays[1], arrays[2], arrays[3], arrays[4] > 0, example.ignored)
+            aspect = word.length / word.thickness
+            # A lone character covers few cells, and would be drowned by long lines.
+            weight = float(np.clip(2 / aspect, 1, 2.5))
+            parts.append((word.padded(-CORE_SETBACK * min(1, aspect), 0), weight))
+
+        def joined(measure: Callable[[Ribbon], Array], *shape: int) -> Array:
+            return np.concatenate([np.zeros((0, *shape)), *(measure(body) for body, _ in parts)])
+
+        return cls(
+            joined(lambda body: quadrilaterals(body.padded(0, CORE_HALF_WIDTH - 0.5)), 4, 2),
+            joined(quadrilaterals, 4, 2),
+            joined(lambda body: (body.thicknesses[1:] + body.thicknesses[:-1]) / 2),
+            joined(lambda body: unit(np.diff(body.centre, axis=0)), 2),
+            np.array([weight for body, weight in parts for _ in body.top[1:]]),
+            example.ignored,
+        )
 
 
 def stretched(gap: Ribbon) -> Ribbon:
@@ -75,7 +79,7 @@ def draw_targets(cores: Cores, view: Array, size: int) -> tuple[Array, Array]:
     stretch = np.maximum(np.hypot(*heading.T), 1e-6)
     thickness = cores.thickness * abs(np.linalg.det(view)) / stretch
     seen = (corners.max(1) > 0).all(1) & (corners.min(1) < size).all(1)
-    learnt = cores.sure & (thickness >= LEARNT[0]) & (thickness <= LEARNT[1])
+    learnt = (cores.weights > 0) & (thickness >= LEARNT[0]) & (thickness <= LEARNT[1])
     unjudged = ~learnt & (thickness >= UNJUDGED[0]) & (thickness <= UNJUDGED[1])
 
     half = size // 2
@@ -90,7 +94,9 @@ def draw_targets(cores: Cores, view: Array, size: int) -> tuple[Array, Array]:
     angle = 2 * np.arctan2(heading[:, 1], heading[:, 0])
     relative = np.maximum(thickness, 1) / TYPICAL_THICKNESS
     # Thin lines cover few cells, and would be drowned by thick ones without the last column.
-    table = np.stack([np.log(relative), np.cos(angle), np.sin(angle), relative**-0.7], 1)
+    table = np.stack(
+        [np.log(relative), np.cos(angle), np.sin(angle), cores.weights * relative**-0.7], 1
+    )
     table = np.concatenate([np.zeros((1, 4)), table]).astype(np.float32)
     geometry = table[owner[2::4, 2::4]]
     emphasis = cv2.dilate(geometry[..., 3], np.ones((3, 3), np.uint8))

@@ -11,7 +11,7 @@ import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 
-from linetrail.models import TEXT_MAP_FILE
+from linetrail.models import SHIPPED, TEXT_MAP_FILE
 from linetrail.ribbon import Array
 from linetrail_training.export import export_onnx, load_onnx_weights
 from linetrail_training.labels import Example
@@ -34,16 +34,16 @@ log = logging.getLogger(__name__)
 
 
 def train_text_map(
-    folders: list[list[Example]], out: Path, steps: int, seed: int, start_from: Path | None
+    folders: list[list[Example]], out: Path, steps: int, seed: int, fine_tune: bool
 ) -> None:
     """Writes the model and a checkpoint to `out` after each round, and resumes from there."""
     torch.manual_seed(seed)
     network = TextMapNetwork()
     torch.nn.init.constant_(network.get_parameter("head.bias")[:4], -3)
-    if start_from:
-        load_onnx_weights(ExportedTextMap(network), start_from / TRAINABLE_FILE)
+    if fine_tune:
+        load_onnx_weights(ExportedTextMap(network), SHIPPED / TRAINABLE_FILE)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = Optimiser(network, 4e-4 if start_from else 3e-3, steps)
+    optimiser = Optimiser(network, 4e-4 if fine_tune else 3e-3, steps)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True)  # type: ignore[no-untyped-call]
     crops = Crops(folders, seed)
     checkpoint, done = out / "text_map.checkpoint.pt", 0

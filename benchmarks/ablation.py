@@ -1,0 +1,105 @@
+"""What each stage contributes: F with that stage switched off.
+
+python -m benchmarks.ablation FOLDER... --fit TRAINING_FOLDER [--fit ...]
+
+Arrangements of `auto` and `paths` each get a verdict of their own, fitted on the held-out tenth
+of the --fit folders, so that no stage looks useful merely because the verdict expects it.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import numpy as np
+import typer
+
+from benchmarks.stills import rows_of
+from linetrail.detection import Detector
+from linetrail.detection.stages import ARRANGEMENTS
+from linetrail.models import Models
+from linetrail.options import Guides, Method
+from linetrail_training.classifiers import fit_classifier, verdict_samples
+from linetrail_training.cli import held_out_part
+from linetrail_training.labels import read_folder
+from linetrail_training.scoring import detection_scores, match
+from linetrail_training.views import views
+
+CHANGES = {
+    "auto": (Method.AUTO, {}),
+    "auto, Fourier mask for the text map": (Method.AUTO, {"text_map": False}),
+    "auto, no second look": (Method.AUTO, {"second_look": False}),
+    "auto, no MSER": (Method.AUTO, {"characters": False}),
+    "auto, grey only": (Method.AUTO, {"colour": False}),
+    "auto, no skeleton pieces": (Method.AUTO, {"pieces": False}),
+    "auto, no guides": (Method.AUTO, {}),
+    "auto, no HMM": (Method.AUTO, {"hmm": False}),
+    "paths": (Method.PATHS, {}),
+    "paths, grey only": (Method.PATHS, {"colour": False}),
+    "skeleton": (Method.SKELETON, {}),
+    "skeleton, Laplacian for LoG": (Method.SKELETON, {"fourier_sigma": 0.0}),
+    "skeleton, no HMM": (Method.SKELETON, {"hmm": False}),
+}
+
+
+def remembering(network):
+    """The arrangements take turns on each picture, and most ask the text map the same things."""
+
+    @lru_cache(maxsize=256)
+    def answer(pixels, shape):
+        return network(np.frombuffer(pixels, np.uint8).reshape(shape))
+
+    return lambda batch: answer(batch.tobytes(), batch.shape).copy()
+
+
+def arrangements(models: Models, fit: list[Path], pictures: int) -> dict[str, Detector]:
+    detectors = {
+        name: Detector(
+            models,
+            method,
+            Guides.NONE if "guides" in name else Guides.ALL,
+            replace(ARRANGEMENTS[method], **changes),
+        )
+        for name, (method, changes) in CHANGES.items()
+    }
+    rng = np.random.default_rng(0)
+    samples = {name: [] for name, found in detectors.items() if found.method != Method.SKELETON}
+    for view in views([held_out_part(folder) for folder in fit], pictures, rng):
+        for name, found in samples.items():
+            found.append(verdict_samples(detectors[name], *view))
+    verdicts = {name: fit_classifier(name, found, rng) for name, found in samples.items()}
+    paper = models.verdicts[Method.SKELETON]
+    verdicts["skeleton, no HMM"] = replace(paper, weights=0 * paper.weights, bias=np.ones(1))
+    for name, verdict in verdicts.items():
+        detectors[name].models = replace(models, verdicts={detectors[name].method: verdict})
+    return detectors
+
+
+def main(
+    folders: list[Path], fit: Annotated[list[Path], typer.Option()], fit_pictures: int = 200
+) -> None:
+    cv2.setNumThreads(1)
+    models = Models.load()
+    detectors = arrangements(
+        replace(models, text_map=remembering(models.text_map)), fit, fit_pictures
+    )
+    cells = {name: [] for name in detectors}
+    for folder in folders:
+        matches = {name: [] for name in detectors}
+        for example in read_folder(folder):
+            picture = example.picture()
+            for name, detector in detectors.items():
+                matches[name].append(
+                    match(rows_of(detector, picture), example.regions, example.level)
+                )
+        for name, found in matches.items():
+            cells[name].append("{f:.3f} ({precision:.2f})".format(**detection_scores(found)))
+    print(f"| F (precision) | {' | '.join(folder.name for folder in folders)} |")
+    print("|---" * (len(folders) + 1) + "|")
+    for name, row in cells.items():
+        print(f"| {name} | {' | '.join(row)} |")
+
+
+if __name__ == "__main__":
+    typer.run(main)
