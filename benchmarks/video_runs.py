@@ -5,10 +5,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from time import perf_counter, process_time
 
+import cv2
+
 from linetrail import Engine
 from linetrail.events import EVENT_NAMES, Event, Summary, Track
 from linetrail.options import Options
 from linetrail.video import open_video
+
+cv2.setNumThreads(1)  # as the command line does
 
 
 @dataclass(frozen=True)

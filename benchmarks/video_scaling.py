@@ -3,7 +3,6 @@
 python -m benchmarks.video_scaling [FOLDER_TO_KEEP_THE_CLIPS]
 """
 
-import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -82,14 +81,14 @@ def as_command(path: Path) -> tuple[float, float]:
 
 
 def main(folder: Path = typer.Argument(Path(".cache/clips"))) -> None:  # noqa: B008
-    os.makedirs(folder, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     clips = {
         "720p, still, 30 s": clip(folder, HD, 3, 30, moving=False),
         "720p, 3 lines, 6 s": clip(folder, HD, 3, 6),
         "720p, 30 lines, 6 s": clip(folder, HD, 30, 6),
         "720p, 3 lines, 60 s": clip(folder, HD, 3, 60),
-        "1080p, 3 lines, 6 s": clip(folder, FULL_HD, 3, 6),
-        "4K, 3 lines, 6 s": clip(folder, UHD, 3, 6),
+        "1080p, 3 lines, 3 s": clip(folder, FULL_HD, 3, 3),
+        "4K, 3 lines, 3 s": clip(folder, UHD, 3, 3),
     }
     engine, rows = Engine(), []
     for name, path in clips.items():

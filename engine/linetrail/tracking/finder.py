@@ -32,7 +32,10 @@ class Finder:
 
     def survey(self, moment: Moment, window: Box) -> list[Piece]:
         """The text map at full size."""
-        return self._pieces(moment, default_scales(*moment.view.size), window)
+        finest, *coarser = default_scales(*moment.view.size)
+        side = min(window[2] - window[0], window[3] - window[1])
+        scales = [finest, *(scale for scale in coarser if side * scale > 2 * BEST_THICKNESS)]
+        return self._pieces(moment, scales, window)
 
     def glance(self, moment: Moment, windows: list[Box]) -> list[Piece]:
         """The text map alone, as finely as a fixed number of pixels allows."""

@@ -11,7 +11,7 @@ from linetrail.ribbon import Array
 LEAST_TRAVEL = 0.5  # thicknesses: anything less is jitter
 LEAST_EVIDENCE = 0.25  # thicknesses of background motion
 SCROLL_SLANT = 0.03  # sideways drift, as a share of the distance, that still counts as scrolling
-SCROLL_ZOOM = 0.04
+SCROLL_ZOOM = 0.04  # change of size, and as much again for each ten thicknesses of travel
 MOVING_BACKGROUND_FRAMES = 4
 
 
@@ -55,6 +55,7 @@ class MotionRecord:
             return Kind.FIXED if self.left_behind >= LEAST_EVIDENCE else Kind.UNKNOWN
         minor, major = sorted((abs(self.x), abs(self.y)))
         one_way = major > 0.7 * (self.alone + self.with_background)
-        if one_way and minor < SCROLL_SLANT * major + 0.1 and abs(self.zoom - 1) < SCROLL_ZOOM:
+        same_size = abs(self.zoom - 1) < SCROLL_ZOOM * (1 + major / 10)
+        if one_way and same_size and minor < SCROLL_SLANT * major + 0.1:
             return Kind.SCROLLING
         return Kind.FIXED if self.left_behind > self.excursion else Kind.SCENE

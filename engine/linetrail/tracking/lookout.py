@@ -18,7 +18,7 @@ from linetrail.tracking.trail import Moment, Trail, is_cut
 
 WORTH_A_LOOK = 0.6  # least score of a piece
 SMALL_TEXT = 14.0  # pixels; a survey may miss thinner text, which a close look enlarges
-DOUBT_SECONDS = 0.12  # between looks at a doubtful line
+DOUBT_FRAMES = 3  # between looks at a doubtful line
 UNEXPLAINED = 0.7  # thicknesses of a piece's length that no trail covers
 DISMISSED_SECONDS = 1.0  # how long a piece that proved not to be text is passed over
 MORE_LIKELY = 0.08  # unless its score rises by this much
@@ -60,22 +60,24 @@ class Lookout:
             self._glance(moment, hurry=True)
 
     def _survey(self, moment: Moment, window: Box) -> None:
-        finder, guides = self._finder, self._roster.guides()
         examined = [t for t in self._roster.visible if is_inside(t.ribbon, window, moment)]
-        pieces: list[Piece] = []
-        if finder.has_map:
-            pieces = [p for p in finder.survey(moment, window) if self._searched.holds(p.ribbon)]
-            if self._everywhere is None:
-                pieces, examined = self._unsettled(moment, pieces, examined)
-            lines = finder.lines(moment, pieces, guides)
-        else:
-            lines = finder.detect(moment, window, guides)
-        whole = [line for line in lines if is_inside(line.ribbon, window, moment)]
-        self._absorb(moment, whole, examined)
-        partial = [line.ribbon for line in lines if not is_inside(line.ribbon, window, moment)]
-        self._look_closely(moment, self._unexplained(partial))
+        if not self._finder.has_map:
+            lines = self._finder.detect(moment, window, self._roster.guides())
+            whole = [line for line in lines if is_inside(line.ribbon, window, moment)]
+            self._absorb(moment, whole, examined)
+            cut = [line.ribbon for line in lines if not is_inside(line.ribbon, window, moment)]
+            self._look_closely(moment, self._unexplained(cut))
+            return
+        found = [p for p in self._finder.survey(moment, window) if self._searched.holds(p.ribbon)]
+        pieces = [piece for piece in found if is_inside(piece.ribbon, window, moment)]
         if self._everywhere is None:
-            self._investigate(moment, [p for p in pieces if p.ribbon.thickness < SMALL_TEXT])
+            pieces, examined = self._unsettled(moment, pieces, examined)
+        self._absorb(moment, self._finder.lines(moment, pieces, self._roster.guides()), examined)
+        if self._everywhere is None:
+            self._dismiss(
+                moment, [piece for piece in pieces if piece.ribbon.thickness > SMALL_TEXT]
+            )
+            self._investigate(moment, found)
 
     def _unsettled(
         self, moment: Moment, pieces: list[Piece], trails: list[Trail]
@@ -108,11 +110,15 @@ class Lookout:
             self._survey(moment, hull(windows))
 
     def _investigate(self, moment: Moment, pieces: list[Piece]) -> None:
-        """Look closely at the likely pieces that are new, and remember the fruitless ones."""
+        """Look closely at the likely pieces that are new."""
         pieces = [p for p in pieces if p.score >= WORTH_A_LOOK and self._searched.holds(p.ribbon)]
         fresh = self._unexplained([piece.ribbon for piece in pieces])
         pieces = [p for p in pieces if p.ribbon in fresh and not self._was_dismissed(p)]
         self._look_closely(moment, [piece.ribbon for piece in pieces])
+        self._dismiss(moment, pieces)
+
+    def _dismiss(self, moment: Moment, pieces: list[Piece]) -> None:
+        """Remember those of the pieces that all stages have made nothing of."""
         fresh = self._unexplained([piece.ribbon for piece in pieces])
         self._dismissed += [
             _Dismissed(p.ribbon, p.score, moment.time) for p in pieces if p.ribbon in fresh
@@ -122,10 +128,10 @@ class Lookout:
         doubtful = [
             trail
             for trail in self._roster.visible
-            if trail.in_doubt and moment.time - trail.look_time >= DOUBT_SECONDS
+            if trail.in_doubt and trail.frames_unexamined >= DOUBT_FRAMES
         ]
         for trail in doubtful:
-            trail.look_time = moment.time
+            trail.frames_unexamined = 0
         self._look_closely(moment, [trail.ribbon for trail in doubtful], doubtful)
 
     def _look_closely(

@@ -97,7 +97,7 @@ class Reporter:
                 first_frame=track.start.first_frame,
                 last_frame=track.last_frame,
                 start=track.start.start,
-                end=track.end,
+                end=round(track.end, 6),
                 best_frame=track.best[1],
                 polygon=track.best[2],
                 confidence=_confidence(trail),

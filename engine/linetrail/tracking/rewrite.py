@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from linetrail.ribbon import Array
-from linetrail.tracking.ink import BODY, END_COLUMNS, MARGIN_ROWS, ROWS, SIDE_ROWS
+from linetrail.tracking.ink import END_COLUMNS, MARGIN_ROWS, ROWS, SIDE_ROWS
 from linetrail.tracking.template import Match, Template
 
 LINE = np.s_[SIDE_ROWS - 2 : SIDE_ROWS + ROWS + 2]  # rows
@@ -55,7 +55,7 @@ def compare(template: Template, before: Match, after: Match, resting: bool) -> C
     moved = resting and 2 * int(np.count_nonzero(difference.stir > 2 * QUIET)) > len(
         difference.stir
     )
-    if np.count_nonzero(difference.flips[BODY]) < STROKE_PIXELS:
+    if np.count_nonzero(difference.flips[LINE]) < STROKE_PIXELS:
         return Comparison(background_moved=moved)
     if difference.is_swap(resting):
         return Comparison(rewritten=True)

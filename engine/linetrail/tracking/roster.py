@@ -45,6 +45,7 @@ class Roster:
         rewritten, jumped = [], []
         for trail in self.trails:
             follower = trail.follower
+            trail.frames_unexamined += 1
             sight = follower.advance(step, trail.ribbon.polygon)
             if sight is Sight.REWRITTEN:
                 rewritten.append(trail.ribbon)

@@ -21,7 +21,8 @@ EDGE_CLEARANCE = 0.4  # thicknesses: a line that ends nearer the picture's edge 
 OUTLINE_SECONDS = 1.5  # how long a moving line goes without being drawn again
 VOTES_REMEMBERED = 6
 # Mean confidence over the detector's looks at a line, a miss counting as 0.
-SURE = 0.85  # no other look is needed
+CERTAIN = 0.97  # not even the next survey need look again
+SURE = 0.85  # no extra look is needed
 BELIEVED_ONCE = 0.7  # a line is reported on the strength of one look
 BELIEVED = 0.5  # or of several
 DISBELIEVED = 0.25  # a reported line is given up
@@ -94,7 +95,8 @@ class Trail:
         self.votes = [line.confidence]
         self.confidence = line.confidence
         self.first_time = self.last_time = self.last_whole_time = moment.time
-        self.vote_time = self.look_time = moment.time
+        self.vote_time = moment.time
+        self.frames_unexamined = 0
         self.frames = 0
         self.split_votes = 0
         self.reported = False
@@ -119,18 +121,16 @@ class Trail:
     def is_settled(self, time: float) -> bool:
         """Whether the detector has nothing to add, so long as the text map still marks it."""
         follower = self.follower
-        fresh = follower.resting or time - self.vote_time < OUTLINE_SECONDS
-        return (
-            fresh
-            and follower.sight is Sight.WHOLE
-            and len(self.votes) > 1
-            and min(self.votes) > SURE
-        )
+        if follower.sight is not Sight.WHOLE or min(self.votes) <= SURE:
+            return False
+        if len(self.votes) == 1:
+            return follower.resting and self.confidence > CERTAIN
+        return follower.resting or time - self.vote_time < OUTLINE_SECONDS
 
     def vote(self, confidence: float, time: float) -> None:
         """Record the detector's opinion: 0 if it looked and saw no line here."""
         self.votes = [*self.votes, confidence][-VOTES_REMEMBERED:]
-        self.look_time = time
+        self.frames_unexamined = 0
         if confidence:
             self.vote_time = time
             self.confidence = fmean(vote for vote in self.votes if vote)
