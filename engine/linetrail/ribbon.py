@@ -51,7 +51,10 @@ class Ribbon:
     @classmethod
     def around(cls, centre: Array, thickness: Array | float) -> Ribbon:
         """Thicken an (n, 2) centre line by one thickness, or by one for each point."""
-        tangents = unit(np.gradient(centre, axis=0, edge_order=2 if len(centre) > 2 else 1))
+        straight = len(centre) == 2
+        tangents = unit(
+            centre[1:] - centre[:1] if straight else np.gradient(centre, axis=0, edge_order=2)
+        )
         up = tangents[:, ::-1] * (1, -1) * np.reshape(thickness, (-1, 1)) / 2
         return cls(centre + up, centre - up)
 
@@ -100,6 +103,12 @@ class Ribbon:
         """The same ribbon with `count` evenly spaced points on each edge."""
         along = arc_lengths(self.centre)
         at = np.linspace(0, along[-1], count)
+        return Ribbon(interpolate(at, along, self.top), interpolate(at, along, self.bottom))
+
+    def between(self, start: float, end: float) -> Ribbon:
+        """The part between two distances along the centre line, with as many points."""
+        along = arc_lengths(self.centre)
+        at = np.linspace(max(start, 0), min(end, along[-1]), len(along))
         return Ribbon(interpolate(at, along, self.top), interpolate(at, along, self.bottom))
 
     def padded(self, along: float, across: float) -> Ribbon:

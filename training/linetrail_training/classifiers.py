@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.random import Generator
 from sklearn.neural_network import MLPClassifier
 
-from linetrail.detection import Detector, links
+from linetrail.detection import Detector, Piece, links
 from linetrail.detection.character_paths import best_of_overlapping, score
 from linetrail.detection.characters import Characters
 from linetrail.detection.fusion import fuse
@@ -23,6 +23,7 @@ from linetrail_training.labels import Example
 from linetrail_training.truth import are_right, same_line, words_at, words_of_characters
 
 MEMBERS, UNITS = 4, 8  # several small networks, averaged, are steadier than one
+BROKEN_SHARE = 0.15
 MOST_ROWS = 30_000
 log = logging.getLogger(__name__)
 
@@ -69,10 +70,25 @@ def fit_classifier(name: str, samples: Samples, rng: Generator) -> Classifier:
     return classifier
 
 
+def some_broken(pieces: Iterable[Piece], rng: Generator) -> Iterator[Piece]:
+    """The map seldom breaks a line, so a few are broken here to show what that looks like."""
+    for piece in pieces:
+        length, thickness = piece.ribbon.length, piece.ribbon.thickness
+        if length < 4 * thickness or rng.random() > BROKEN_SHARE:
+            yield piece
+            continue
+        cut, gap = (
+            rng.uniform(1.5 * thickness, length - 1.5 * thickness),
+            rng.uniform(-0.3, 0.4) * thickness,
+        )
+        for part in (piece.ribbon.between(0, cut - gap), piece.ribbon.between(cut + gap, length)):
+            yield Piece(part.padded(0, rng.normal(0, 0.04)), piece.score * rng.uniform(0.85, 1))
+
+
 def fit_links(detector: Detector, views: Views, rng: Generator) -> dict[str, Classifier]:
     samples: dict[str, Samples] = {"pieces": [], "strip": [], "picture": []}
     for number, (example, picture) in enumerate(views):
-        pieces = detector.refined(picture, detector.pieces(picture))
+        pieces = list(some_broken(detector.refined(picture, detector.pieces(picture)), rng))
         if pieces:
             ends = links.piece_links(pieces)
             tips, headings, sizes = links.piece_ends(pieces)

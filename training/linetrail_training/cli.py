@@ -64,7 +64,7 @@ def synthesise(
 
 @app.command()
 def text_map(
-    folders: Folders, out: Out, steps: Steps = 55_000, seed: Seed = 0, fine_tune: FineTune = False
+    folders: Folders, out: Out, steps: Steps = 57_500, seed: Seed = 0, fine_tune: FineTune = False
 ) -> None:
     """Train the network that says where to look. Run it again to resume."""
     from linetrail_training.text_map.train import train_text_map
@@ -103,8 +103,8 @@ def links(folders: Folders, out: Out, pictures: Pictures = 900, seed: Seed = 0) 
 def hmm(
     folders: Folders,
     out: Out,
-    pictures: Pictures = 1500,
-    windows: Annotated[int, typer.Option(help="Windows to fit each HMM to.")] = 24_000,
+    pictures: Pictures = 1000,
+    windows: Annotated[int, typer.Option(help="Windows to fit each HMM to.")] = 20_000,
     iterations: Annotated[int, typer.Option(help="Rounds of Baum-Welch.", min=1)] = 4,
     seed: Seed = 0,
 ) -> None:

@@ -16,7 +16,8 @@ from linetrail.ribbon import Array, Ribbon, arc_lengths, interpolate
 # A scale is believed fully about text that looks 13 to 48 px thick to it, and half at the extremes.
 TRUST_THICKNESS, TRUST = np.log([5, 13, 48, 120]), (0.5, 1, 1, 0.5)
 SAME_TEXT = 0.45  # of the smaller piece, shared by two that cannot both stand
-WORTH_A_LOOK = 0.45
+WORTH_A_LOOK = 0.62
+SURE = 0.75
 STRIP_HEIGHT = 96  # px
 STRIP_MARGIN = 1.5  # thicknesses past each end, by which a piece can grow
 LONGEST_STRIP = 8000  # px
@@ -49,6 +50,10 @@ def look_again(network: Network, image: Array, pieces: Sequence[Piece]) -> list[
 
 
 def seen_in_strip(network: Network, image: Array, piece: Piece) -> Iterator[Piece]:
+    opening = np.hypot(*(piece.ribbon.centre[-1] - piece.ribbon.centre[0]))
+    if opening < min(2 * STRIP_MARGIN * piece.ribbon.thickness, piece.ribbon.length / 3):
+        yield piece  # a ring's ends would grow over each other
+        return
     wide = piece.ribbon.padded(STRIP_MARGIN, (STRIP_HEIGHT / TYPICAL_THICKNESS - 1) / 2)
     width = min(
         round(wide.length / piece.ribbon.thickness * TYPICAL_THICKNESS / 4) * 4, LONGEST_STRIP
@@ -79,8 +84,15 @@ def best_of_rivals(pieces: Sequence[Piece]) -> list[Piece]:
     areas = shapely.area(shapes)
     shared = shapely.area(shapely.intersection(shapes[better], shapes[worse]))
     rivals = shared > SAME_TEXT * np.minimum(areas[better], areas[worse])
-    beaten: set[int] = set()
-    for winner, loser in zip(better[rivals].tolist(), worse[rivals].tolist(), strict=True):
+    pairs = list(zip(better[rivals].tolist(), worse[rivals].tolist(), strict=True))
+    # From afar a seal or a paragraph looks like one large character. Its own lines know better.
+    swallowed = [0.0] * len(ranked)
+    for large, small in pairs:
+        inner = ranked[small]
+        if inner.score > SURE and 2 * inner.ribbon.thickness < ranked[large].ribbon.thickness:
+            swallowed[large] += inner.ribbon.length
+    beaten = {rank for rank, piece in enumerate(ranked) if swallowed[rank] > piece.ribbon.length}
+    for winner, loser in pairs:
         if winner not in beaten:
             beaten.add(loser)
     return [piece for rank, piece in enumerate(ranked) if rank not in beaten][:MOST_PIECES]

@@ -17,12 +17,12 @@ def outline(ribbon: Ribbon, width: int, height: int) -> Polygon:
     if (ribbon.polygon < 0).any() or (ribbon.polygon > size).any():
         ribbon = visible_part(ribbon, size)
     # A ring's ends can overlap and a tight bend can fold, which a little less of it mends.
-    for shrink in (0, 0.1, 0.2, 0.3, 0.4):
-        points = (
-            (ribbon.padded(-shrink, -shrink / 2) if shrink else ribbon)
-            .polygon.clip(0, size)
-            .round(1)
+    for shrink in (0, 0.1, 0.25, 0.5):
+        trim = min(2 * shrink * ribbon.thickness, ribbon.length / 4)
+        less = (
+            ribbon.between(trim, ribbon.length - trim).padded(0, -shrink / 3) if shrink else ribbon
         )
+        points = less.polygon.clip(0, size).round(1)
         if shapely.Polygon(points).is_valid:
             break
     else:
@@ -39,8 +39,8 @@ def visible_part(ribbon: Ribbon, size: Array) -> Ribbon:
     rows = np.flatnonzero(((edges >= 0) & (edges <= size)).all(2).any(0))
     if len(rows) < 2:
         return ribbon
-    kept = np.s_[max(rows[0] - 1, 0) : rows[-1] + 2]
-    return Ribbon(fine.top[kept], fine.bottom[kept]).resampled(len(ribbon.top))
+    step = ribbon.length / (len(fine.top) - 1)
+    return ribbon.between((rows[0] - 1) * step, (rows[-1] + 1) * step)
 
 
 def reading_order(ribbons: Sequence[Ribbon]) -> list[int]:

@@ -20,10 +20,9 @@ def phog_windows(image: Array, ribbon: Ribbon) -> Array:
     stride = WINDOW_WIDTH // 2
     width = int(np.clip(wide.length / wide.thickness * WINDOW_HEIGHT / stride, 3, 400)) * stride
     strip = strongest_channel(wide.straighten(image, WINDOW_HEIGHT, width))
-    strength, angle = cv2.cartToPolar(
-        cv2.Sobel(strip, cv2.CV_32F, 1, 0), cv2.Sobel(strip, cv2.CV_32F, 0, 1)
-    )
-    octant = (angle * (BINS / (2 * np.pi)) + 0.5).astype(int) % BINS
+    dx, dy = cv2.Sobel(strip, cv2.CV_32F, 1, 0), cv2.Sobel(strip, cv2.CV_32F, 0, 1)
+    strength = np.sqrt(dx * dx + dy * dy)  # OpenCV's own varies with memory alignment
+    octant = (np.arctan2(dy, dx) * (BINS / (2 * np.pi)) + BINS + 0.5).astype(int) % BINS
     # The finest cells are a quarter of the window each way, and neighbouring windows share them.
     cell = np.arange(width) // (WINDOW_WIDTH // 4) * 4 + np.arange(WINDOW_HEIGHT)[:, None] // (
         WINDOW_HEIGHT // 4

@@ -13,7 +13,7 @@ from linetrail.detection.pieces import Piece
 from linetrail.models.classifier import Classifier, logit
 from linetrail.ribbon import Array
 
-START_COST = 0.0  # a piece is more often a whole line than part of one
+START_COST = 0.75  # so a piece that scores under 0.68 lives only as part of a longer line
 JUNCTION_REACH = 0.1  # of a piece's length (Sain 3.1.2), or its thickness if that is more
 
 
@@ -27,7 +27,10 @@ def graph_of(pieces: Sequence[Piece], links: Array, link_costs: Array) -> Graph:
 
 def piece_graph(image: Array, pieces: Sequence[Piece], judge: Classifier) -> Graph:
     links = piece_links(pieces)
-    return graph_of(pieces, links, -judge.logits(piece_link_features(image, pieces, links)))
+    # A link spares a start, so it is charged one: it should be taken only when it is likely.
+    return graph_of(
+        pieces, links, START_COST - judge.logits(piece_link_features(image, pieces, links))
+    )
 
 
 def junction_graph(pieces: Sequence[Piece]) -> Graph:

@@ -12,7 +12,7 @@ from linetrail.ribbon import Array, Ribbon
 
 STRIP_HEIGHT = 36  # px, margins included, so that text of any size costs the same
 SIDE_MARGIN = 0.3  # thicknesses
-END_MARGIN = 1.2  # thicknesses; room for a character that the mask missed
+END_MARGIN = 0.8  # thicknesses; room for a character that the mask cut
 TEXT_HEIGHT = STRIP_HEIGHT / (1 + 2 * SIDE_MARGIN)
 SHEET_WIDTH = 8000  # px; a sheet is closed once it is this wide
 PICTURE_SIDE = 1024  # px; the longer side of a whole picture

@@ -9,6 +9,8 @@ from numpy.random import Generator
 from linetrail.ribbon import Array
 from linetrail_training.labels import Example
 
+PATTERN_SHARE, PLAIN_SHARE = 0.15, 0.1
+
 
 def colour(rng: Generator) -> Array:
     """Greys, blacks and whites are as common on signs as hues are."""
@@ -46,13 +48,20 @@ def pattern(size: int, rng: Generator) -> Array:
     """Bricks, fences, windows, dots or tiles, seen at a slant."""
     canvas = plain(2 * size, rng)
     step_x = int(np.exp(rng.uniform(np.log(6), np.log(70))))
-    step_y = max(int(step_x * np.exp(rng.uniform(-1, 2))), 6)
+    step_y = max(int(step_x * np.exp(rng.uniform(-1, 2.2))), 6)
     fill = rng.uniform(0.2, 0.92, 2)
     ink, stagger, variety = colour(rng), rng.choice([0, 0, 0.5]), rng.choice([0, 8, 30])
     shape, stroke = rng.integers(6), int(rng.choice([-1, -1, 1, 2, 3]))
-    last_row = 2 * size if rng.random() < 0.6 else size + step_y * int(rng.integers(1, 3))
+    rails = ((), (), (0.5,), (0.2, 0.8), (0, 1), ())[shape]
+    last_row = 2 * size if rng.random() < 0.45 else size + step_y * int(rng.integers(1, 3))
+    # A pattern may end inside the picture, so that having ends is no sign of text.
+    left, right_end = (
+        (size * rng.uniform([0.5, 1.1], [0.9, 1.5])).astype(int)
+        if rng.random() < 0.5
+        else (0, 2 * size)
+    )
     for row, y in enumerate(range(size if last_row < 2 * size else 0, last_row, step_y)):
-        for x in range(-int(row % 2 * stagger * step_x), 2 * size, step_x):
+        for x in range(left - int(row % 2 * stagger * step_x), right_end, step_x):
             tint = (ink + rng.normal(0, variety)).tolist()
             right, low = x + int(step_x * fill[0]), y + int(step_y * fill[1])
             if shape == 0:
@@ -62,8 +71,9 @@ def pattern(size: int, rng: Generator) -> Array:
                 cv2.line(canvas, (x, low), (x + step_x, y), tint, abs(stroke), cv2.LINE_AA)
             else:
                 cv2.rectangle(canvas, (x, y), (right, low), tint, stroke)
-            if shape == 2:
-                cv2.line(canvas, (x, (y + low) // 2), (x + step_x, (y + low) // 2), tint, 2)
+            for share in rails:
+                level = int(y + (low - y) * share)
+                cv2.line(canvas, (x, level), (x + step_x, level), tint, abs(stroke) + 1)
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * size
     seen = corners + size / 2 + rng.normal(0, rng.choice([0, 0.05, 0.12]) * size, (4, 2))
     view = cv2.getPerspectiveTransform(seen.astype(np.float32), corners)
@@ -72,6 +82,10 @@ def pattern(size: int, rng: Generator) -> Array:
 
 def random_background(examples: list[Example], size: int, rng: Generator) -> Array:
     kind = rng.random()
-    if kind < 0.15:
+    if kind < PATTERN_SHARE:
         return pattern(size, rng)
-    return plain(size, rng) if kind < 0.25 or not examples else photograph(examples, size, rng)
+    return (
+        plain(size, rng)
+        if kind < PATTERN_SHARE + PLAIN_SHARE or not examples
+        else photograph(examples, size, rng)
+    )

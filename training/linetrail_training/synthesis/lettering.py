@@ -78,6 +78,18 @@ def rows(script: scripts.Script, count: int, words: int, rng: Generator) -> Bloc
     return Block(ink, [level_ribbon(box) for box in boxes])
 
 
+def page(rng: Generator) -> Block:
+    """Lines so long that a crop shows neither end, as in documents and subtitles."""
+    script = scripts.choose_script(rng) if rng.random() < 0.6 else scripts.SCRIPTS[0]
+    font = load_font(scripts.choose_font(script, rng))
+    count, words = int(rng.choice([1, 1, 2, 2, 5, 9, 14])), 6 if script.square else 9
+    parts = [draw(scripts.phrase(script, words, rng), font) for _ in range(count)]
+    ink, boxes = stack(
+        parts, [int(rng.uniform(0.1, 0.8) * FONT_SIZE)] * count, rng.choice([0, 0.5])
+    )
+    return Block(ink, [level_ribbon(box) for box in boxes])
+
+
 def bilingual(script: scripts.Script, rng: Generator) -> Block:
     """A heading with smaller lines of another script close by."""
     parts = []

@@ -11,20 +11,21 @@ from numpy.random import Generator
 
 from linetrail.ribbon import Array, Ribbon, project
 from linetrail_training.labels import LABELS_FILE, Example
-from linetrail_training.synthesis.backgrounds import clouds, colour, random_background
-from linetrail_training.synthesis.lettering import FONT_SIZE, Block, random_block
+from linetrail_training.synthesis.backgrounds import clouds, colour, plain, random_background
+from linetrail_training.synthesis.lettering import FONT_SIZE, Block, page, random_block
 
 SCENE_SIZE = 448  # px
+PAGE_SHARE = 0.15  # of scenes, which begin with lines that run past their edges
 PLATE_MARGIN = np.array([[-15, -10], [15, -10], [15, 10], [-15, 10]])  # px
 LEAST_CONTRAST = 55  # levels between ink and ground
 VISIBILITY = np.array([0.11, 0.59, 0.3])  # of a difference in blue, green and red
 
 
-def pose(block: Block, rng: Generator) -> Array:
+def pose(block: Block, fitted: bool, rng: Generator) -> Array:
     """A homography that puts the block somewhere in the scene."""
     height, width = block.ink.shape
     scale = np.exp(rng.uniform(np.log(13), np.log(70))) / FONT_SIZE
-    scale = min(scale, max(1.2 * SCENE_SIZE / max(width, height), 0.3))
+    scale = min(scale, max(1.2 * SCENE_SIZE / max(width, height), 0.3) if fitted else 1.2)
     angle = rng.choice([0, rng.normal(0, 8), rng.uniform(-60, 60)], p=[0.5, 0.35, 0.15])
     corners = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height)).astype(np.float32)
     stretched = (corners - corners.mean(0)) * (np.exp(rng.normal(0, 0.18)), 1)
@@ -87,17 +88,21 @@ def paint(scene: Array, block: Block, matrix: Array, footprint: Array, rng: Gene
 
 
 def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, list[Ribbon]]:
-    scene = random_background(photographs, SCENE_SIZE, rng).astype(np.float32)
+    paged = rng.random() < PAGE_SHARE
+    on_paper = paged and rng.random() < 0.5
+    ground = plain(SCENE_SIZE, rng) if on_paper else random_background(photographs, SCENE_SIZE, rng)
+    scene = ground.astype(np.float32)
     taken = np.zeros(scene.shape[:2], np.uint8)
     lines: list[Ribbon] = []
-    for _ in range(rng.integers(2, 9)):
-        block = random_block(rng)
+    for number in range(rng.integers(1, 4) if paged else rng.integers(2, 9)):
+        fitted = not paged or number > 0
+        block = random_block(rng) if fitted else page(rng)
         if min(line.thickness for line in block.lines) < 8:
             continue  # a font that draws nothing for the letters it claims
         rim = cv2.convexHull(cv2.findNonZero(block.ink)).reshape(-1, 1, 2)
         outlines = (rim + PLATE_MARGIN).reshape(-1, 2)
         for _attempt in range(4):
-            matrix = pose(block, rng)
+            matrix = pose(block, fitted, rng)
             footprint = np.zeros_like(taken)
             hull = cv2.convexHull(project(outlines, matrix).astype(np.int32))
             cv2.fillConvexPoly(footprint, hull, 255, cv2.LINE_AA)

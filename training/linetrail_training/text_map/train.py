@@ -23,7 +23,7 @@ from linetrail_training.text_map.targets import fill, map_loss
 
 # (crop size, crops a step). Small crops hold more text for their cost. Large ones end the run,
 # so that the network stops leaning on the padding at a crop's edge.
-EARLY_BATCH, LATE_BATCH = (192, 20), (288, 9)
+EARLY_BATCH, LATE_BATCH = (192, 20), (320, 7)
 LATE_SHARE = 0.25
 TRAINABLE_FILE = "text_map.float.onnx"  # the same weights before they are rounded to integers
 CALIBRATION_CROPS = 100
