@@ -145,7 +145,10 @@ class Follower:
     def _compared(self, step: Step, match: Match, sight: Sight) -> Sight:
         """What is left of a sighting after comparing it with the last whole one."""
         resting = self._stays(match.pose, step)
-        if not resting and match.score < ALIGNED:
+        # A line that travels by itself may be running under something, such as a ticker's label.
+        travels = self.motion is Motion.OWN or self.jumped
+        ends_show = min(match.cells[0], match.cells[-1]) > CELL_SURE
+        if not resting and (match.score < ALIGNED or (travels and not ends_show)):
             return sight
         comparison = compare(self.template, self._last_whole, match, resting)
         if comparison.rewritten:

@@ -6,7 +6,9 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from linetrail.ribbon import Ribbon
+import numpy as np
+
+from linetrail.ribbon import Ribbon, project
 from linetrail.tracking.follower import Follower, Sight
 from linetrail.tracking.geometry import bounds, common_area, touch
 from linetrail.tracking.trail import Moment, Sighting, Trail
@@ -14,6 +16,7 @@ from linetrail.tracking.trail import Moment, Sighting, Trail
 SECONDS_KEPT = 0.5
 FEWEST_KEPT = 2  # frames
 MOST_KEPT = 32  # frames; bounds the memory at high frame rates
+DRIFT, DRIFT_PER_FRAME = 0.05, 0.015  # thicknesses by which parts of one line seem to move apart
 SAME_PLACE = 0.5  # share of the smaller ribbon that two ribbons on the same text have in common
 
 
@@ -41,6 +44,18 @@ class History:
         if len(moments) <= FEWEST_KEPT:
             return False
         return len(moments) > MOST_KEPT or moments[-1].time - moments[0].time > SECONDS_KEPT
+
+    def move_together(self, a: Trail, b: Trail) -> bool:
+        """Whether two trails have kept their distance on the frames that show both."""
+        shared = [m.sightings for m in self.moments if a in m.sightings and b in m.sightings]
+        if len(shared) < 2:
+            return True
+        first, last = shared[0], shared[-1]
+        back_by_a, back_by_b = (first[t].pose @ np.linalg.inv(last[t].pose) for t in (a, b))
+        shorter = min(last[a].ribbon, last[b].ribbon, key=lambda ribbon: ribbon.length)
+        point = shorter.centre.mean(axis=0)
+        apart = np.hypot(*(project(point, back_by_a) - project(point, back_by_b)))
+        return bool(apart < shorter.thickness * (DRIFT + DRIFT_PER_FRAME * len(shared)))
 
     def trace_back(self, trail: Trail, apart_from: Iterable[Trail] = ()) -> Past:
         """Follow a trail from the newest frame into the past, until it meets another trail."""

@@ -33,6 +33,10 @@ class Outline:
         """Let the next drawing stand alone, as after a merge or a split."""
         self._drawings.clear()
 
+    @property
+    def is_forgotten(self) -> bool:
+        return not self._drawings
+
     def turn_round(self) -> None:
         self.ribbon = self.ribbon.reversed()
         self._drawings.clear()

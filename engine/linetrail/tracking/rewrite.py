@@ -143,7 +143,7 @@ class _Difference:
         backdrop = cv2.blur((was_ink | is_ink)[MARGIN_ROWS].astype(np.float32), (ROWS, 1)) > 0.8
         one_sided = backdrop[:3].any(axis=0) != backdrop[3:].any(axis=0)
         calm &= _nearby(one_sided.astype(np.uint8), 2 * ROWS) == 0
-        columns = self.flips[LINE].sum(axis=0) * calm
+        columns = (self.flips & (was_ink != is_ink))[LINE].sum(axis=0) * calm
         ink = self._template.ink
         wiped = ~(was_ink & is_ink & ink)[LINE].any(axis=0) & (was_ink != is_ink)[LINE].any(axis=0)
         within = np.zeros_like(calm)

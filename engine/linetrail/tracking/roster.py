@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from dataclasses import replace
 
@@ -14,17 +13,17 @@ from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.follower import Motion, Sight, Step
 from linetrail.tracking.geometry import IDENTITY, area, bounds, common_area, iou, overlaps
 from linetrail.tracking.history import SAME_PLACE, History, Past, occupant
+from linetrail.tracking.rows import CHARACTER, PHRASE_GAP, alike, joined, reaches_beyond
 from linetrail.tracking.template import Template
 from linetrail.tracking.trail import Moment, Trail, is_cut
 
 HIDDEN_SECONDS = 0.8  # how long a line may be out of sight and keep its id
 UNBELIEVED_SECONDS = 1.5  # how long a doubtful line is followed in case the detector warms to it
 COVERED_SECONDS = 1.0  # part of a line that stays hidden for longer has gone
-ALIKE_THICKNESS = 1.6  # ratio beyond which two ribbons are not the same row of text
 NEW_TEMPLATE_IOU = 0.8
-GROWTH = 0.6  # thicknesses of length that amount to another character
 SPLIT_VOTES = 2  # a line splits only when the detector says so twice running
 ASTRAY = 3.0  # thicknesses that a moving line may be from where it was expected
+FRAMES_TO_SHOW_MOTION = 2
 MAX_TRAILS = 1000
 
 
@@ -69,6 +68,7 @@ class Roster:
             else:
                 trail.mark(moment)
         self._drop_closed()
+        self._join_neighbours(moment)
         return rewritten
 
     def absorb(self, moment: Moment, lines: list[DetectedLine], examined: list[Trail]) -> None:
@@ -81,7 +81,8 @@ class Roster:
             if common > SAME_PLACE * min(lines[i].ribbon.shape.area, ribbons[j].shape.area):
                 on_line[i].append(trails[j])
         for i, members in on_line.items():
-            on_trail[self._unite(moment, lines[i], members)].append(lines[i])
+            if owner := self._unite(lines[i], members):
+                on_trail[owner].append(lines[i])
         unknown = [line for i, line in enumerate(lines) if i not in on_line]
         for trail, parts in on_trail.items():
             if not trail.closed:
@@ -147,16 +148,33 @@ class Roster:
         expired = moment.time - trail.last_time > HIDDEN_SECONDS
         return expired or scrolled_off
 
-    def _unite(self, moment: Moment, line: DetectedLine, members: list[Trail]) -> Trail:
-        """The trail that a line belongs to. Trails that are parts of it merge into the oldest."""
+    def _join_neighbours(self, moment: Moment) -> None:
+        """Merge lines that abut and move as one, which a ticker and its label do not."""
+        visible = self.visible
+        due = [trail for trail in visible if trail.frames_unexamined == FRAMES_TO_SHOW_MOTION]
+        reaches = [trail.ribbon.padded(PHRASE_GAP, -0.3) for trail in due]
+        for i, j, _ in overlaps(reaches, [trail.ribbon for trail in visible] if due else []):
+            a, b = due[i], visible[j]
+            if a is b or a.closed or b.closed or not (a.believed and b.believed):
+                continue
+            if self._history.move_together(a, b) and (ribbon := joined(a.ribbon, b.ribbon)):
+                line = DetectedLine(ribbon, min(a.confidence, b.confidence))
+                self._redraw(moment, self._merge([a, b]), line)
+        self._drop_closed()
+
+    def _unite(self, line: DetectedLine, members: list[Trail]) -> Trail | None:
+        """The trail that a line belongs to. It has none if it spans trails that move apart."""
+        members = [trail for trail in members if not trail.closed]
+        if not members:
+            return None
         best = max(members, key=lambda trail: iou(trail.ribbon, line.ribbon))
-        parts = [
-            trail
-            for trail in members
-            if _alike(trail.ribbon, line.ribbon) and _move_together(trail, best)
-        ]
-        if len(parts) < 2:
-            return best
+        parts = [trail for trail in members if alike(trail.ribbon, line.ribbon)]
+        if not all(self._history.move_together(trail, best) for trail in members if trail.believed):
+            return None if reaches_beyond(line.ribbon, best.ribbon) else best
+        return self._merge(parts) if len(parts) > 1 else best
+
+    def _merge(self, parts: list[Trail]) -> Trail:
+        """Close all but the oldest, which is to be drawn anew."""
         oldest = min(parts, key=lambda trail: (not trail.reported, trail.first_time))
         oldest.outline.forget()
         for trail in parts:
@@ -172,19 +190,20 @@ class Roster:
     ) -> list[DetectedLine]:
         """Update a trail from the lines found on it. Returns those that split off."""
         line, *others = sorted(parts, key=lambda line: -line.ribbon.length)
+        if len(others) == 1 and (ribbon := joined(line.ribbon, others[0].ribbon)):
+            line, others = replace(line, ribbon=ribbon), []
         trail.vote(line.confidence, moment.time)
         follower, known = trail.follower, trail.ribbon
         covered = follower.sight is Sight.PART
-        longer = line.ribbon.length > known.length + GROWTH * known.thickness
+        longer = line.ribbon.length > known.length + CHARACTER * known.thickness
         if covered and moment.time - trail.last_whole_time > COVERED_SECONDS:
             trail.outline.forget()
         elif covered and not longer:
             return []
-        elif others:
+        elif others and not covered:
             trail.split_votes += 1
             if trail.split_votes < SPLIT_VOTES:
                 return []
-            trail.outline.forget()
         trail.split_votes = 0
         if longer and not is_cut(line.ribbon, moment.view.size):
             past = self._past_of(moment, line)
@@ -195,6 +214,8 @@ class Roster:
                 return parts
             if past.was_covered:
                 trail.outline.forget()
+        if others:
+            trail.outline.forget()
         self._redraw(moment, trail, line)
         return others
 
@@ -210,15 +231,15 @@ class Roster:
         trail.guide = own
         cut, before = is_cut(line.ribbon, size), trail.ribbon
         # What is leaving the picture looks shorter than it is.
-        if not cut or _reaches_beyond(line.ribbon, before):
+        if not cut or trail.outline.is_forgotten or reaches_beyond(line.ribbon, before):
             changed = trail.outline.add(own.ribbon, line.confidence, cut, steady=trail.reported)
             ribbon = trail.outline.ribbon
-            if changed and not (cut and _reaches_beyond(before, line.ribbon)):
+            if changed and not (cut and reaches_beyond(before, line.ribbon)):
                 for waiting in self._history.waiting:
                     if trail in waiting.sightings:
                         waiting.sightings[trail].outline = ribbon
             outgrown = (
-                abs(ribbon.length - follower.template.ribbon.length) > GROWTH * ribbon.thickness
+                abs(ribbon.length - follower.template.ribbon.length) > CHARACTER * ribbon.thickness
             )
             misfit = outgrown or iou(ribbon, follower.template.ribbon) < NEW_TEMPLATE_IOU
             if misfit or follower.sight is not Sight.WHOLE:
@@ -238,7 +259,7 @@ class Roster:
             reach = 0 if follower.motion is Motion.REST else ASTRAY * ribbon.thickness
             if distances[trail] > reach:
                 continue
-            if _alike(trail.ribbon, ribbon) and follower.recognises(moment.view, ribbon):
+            if alike(trail.ribbon, ribbon) and follower.recognises(moment.view, ribbon):
                 return trail
             areas = ribbon.shape.area, trail.ribbon.shape.area
             common = common_area(ribbon, trail.ribbon)
@@ -260,21 +281,3 @@ class Roster:
             if lost not in earlier.sightings:
                 sighting.outline = lost.outline.ribbon
                 earlier.sightings[lost] = sighting
-
-
-def _alike(a: Ribbon, b: Ribbon) -> bool:
-    return 1 / ALIKE_THICKNESS < a.thickness / b.thickness < ALIKE_THICKNESS
-
-
-def _move_together(a: Trail, b: Trail) -> bool:
-    if Motion.CAMERA in (a.follower.motion, b.follower.motion):
-        return a.follower.motion is b.follower.motion
-    speeds = [math.hypot(*trail.follower.velocity) for trail in (a, b)]
-    apart = math.hypot(*(a.follower.velocity - b.follower.velocity))
-    return apart <= 0.3 * max(speeds) + 0.3 * a.follower.thickness
-
-
-def _reaches_beyond(a: Ribbon, b: Ribbon) -> bool:
-    """Whether `a` holds at least a character that `b` does not."""
-    inner = a.padded(0, -0.3)
-    return bool(inner.shape.difference(b.shape).area > GROWTH * a.thickness * inner.thickness)

@@ -69,6 +69,17 @@ def test_a_sign_panning_behind_a_caption_stays_a_separate_track():
     assert all(abs(middle(line)[1] - 140) < 6 for line in by_kind[Kind.FIXED].values())
 
 
+def test_a_ticker_does_not_merge_with_the_label_that_it_runs_under():
+    def frame(n):
+        picture = write(plain(), "Markets close higher", 250 - 5 * n, 250, 24, edge=0)
+        picture[230:, :110] = 30
+        return write(picture, "NEWS", 36, 250, 24, edge=0)
+
+    result = track(map(frame, range(45)))
+    assert result.spans == [(0, 44), (0, 44)]
+    assert all(line.box[2] < 125 for line in result.lines(result.tracks[0]).values())
+
+
 def test_three_identical_words_in_a_column_keep_three_ids():
     drops = np.rint(25 * np.sin(np.arange(40) / 3)).astype(int).tolist()
 
