@@ -10,7 +10,7 @@ from hmmlearn.hmm import GMMHMM
 from numpy.random import Generator
 
 from linetrail.detection import Detector
-from linetrail.detection.phog import phog_windows
+from linetrail.detection.phog import line_strip, phog_windows
 from linetrail.models.hmm import MixtureHmm
 from linetrail.options import Method
 from linetrail.ribbon import Array
@@ -40,7 +40,7 @@ def gather_sequences(detector: Detector, views: Views, rng: Generator) -> dict[s
             false = [r for r in ribbons if not r.shape.intersects(labelled)]
             for name, group in (("text", right), ("other", false)):
                 for index in rng.permutation(len(group))[:most]:
-                    windows = phog_windows(picture, group[index])
+                    windows = phog_windows(line_strip(picture, group[index]))
                     first = rng.integers(max(len(windows) - LONGEST, 0) + 1)
                     sequences[name].append(windows[first : first + LONGEST])
     return sequences

@@ -16,6 +16,7 @@ from linetrail.detection.fusion import Candidate, fuse, inside
 from linetrail.detection.graph import join_ends, solve
 from linetrail.detection.map_looks import look_again, pieces_at_scales
 from linetrail.detection.outlines import reading_order
+from linetrail.detection.phog import line_strip
 from linetrail.detection.piece_paths import junction_graph, piece_graph, piece_of
 from linetrail.detection.pieces import Piece, pieces_of_mask
 from linetrail.detection.regions import COLOURS, GREY, find_regions
@@ -23,7 +24,7 @@ from linetrail.detection.sheets import END_MARGIN, Sheet
 from linetrail.detection.stages import ARRANGEMENTS, Stages
 from linetrail.detection.stopwatch import Stopwatch
 from linetrail.detection.text_map import default_scales, shrink
-from linetrail.detection.verification import KEEP_FROM, evidence, hmm_ratio
+from linetrail.detection.verification import KEEP_FROM, evidence, hmm_ratio, repetition
 from linetrail.events import GraphCounts
 from linetrail.models import Models
 from linetrail.models.classifier import sigmoid
@@ -147,9 +148,13 @@ class Detector:
 
     def measure(self, image: Array, candidates: Sequence[Candidate]) -> Array:
         """A row of evidence for each candidate."""
-        hmms = self.models.hmms
-        ratios = (hmm_ratio(image, c.ribbon, hmms) if self.stages.hmm else 0.0 for c in candidates)
-        return np.array([evidence(c, ratio) for c, ratio in zip(candidates, ratios, strict=True)])
+        rows = []
+        for candidate in candidates:
+            strip = line_strip(image, candidate.ribbon)
+            ratio = hmm_ratio(strip, self.models.hmms) if self.stages.hmm else 0.0
+            repeats = repetition(strip) if self.stages.repetition else 0.0
+            rows.append(evidence(candidate, ratio, repeats))
+        return np.array(rows)
 
     def verify(self, image: Array, candidates: Sequence[Candidate]) -> list[float]:
         if not candidates:

@@ -14,12 +14,17 @@ MARGIN = 0.1  # thicknesses; the quiet above and below a line is part of its loo
 FLAT = 600.0  # summed gradient under which a window counts as empty
 
 
-def phog_windows(image: Array, ribbon: Ribbon) -> Array:
-    """(windows, 168) along the straightened line."""
+def line_strip(image: Array, ribbon: Ribbon) -> Array:
+    """The straightened line as one plane, a whole number of half windows wide."""
     wide = ribbon.padded(MARGIN, MARGIN)
     stride = WINDOW_WIDTH // 2
     width = int(np.clip(wide.length / wide.thickness * WINDOW_HEIGHT / stride, 3, 400)) * stride
-    strip = strongest_channel(wide.straighten(image, WINDOW_HEIGHT, width))
+    return strongest_channel(wide.straighten(image, WINDOW_HEIGHT, width))
+
+
+def phog_windows(strip: Array) -> Array:
+    """(windows, 168) along a line's strip."""
+    width = strip.shape[1]
     dx, dy = cv2.Sobel(strip, cv2.CV_32F, 1, 0), cv2.Sobel(strip, cv2.CV_32F, 0, 1)
     strength = np.sqrt(dx * dx + dy * dy)  # OpenCV's own varies with memory alignment
     octant = (np.arctan2(dy, dx) * (BINS / (2 * np.pi)) + BINS + 0.5).astype(int) % BINS

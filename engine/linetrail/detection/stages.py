@@ -21,10 +21,11 @@ class Stages:
     pieces: bool = True
     junctions: bool = False  # join pieces by the paper's rule instead of by paths
     hmm: bool = True
+    repetition: bool = True  # the verdict weighs whether a line repeats itself
 
 
 ARRANGEMENTS = {
     Method.AUTO: Stages(),
-    Method.PATHS: Stages(mask=False, pieces=False, hmm=False),
-    Method.SKELETON: Stages(text_map=False, characters=False, junctions=True),
+    Method.PATHS: Stages(mask=False, pieces=False, hmm=False, repetition=False),
+    Method.SKELETON: Stages(text_map=False, characters=False, junctions=True, repetition=False),
 }

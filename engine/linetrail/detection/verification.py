@@ -9,20 +9,28 @@ from linetrail.detection.phog import phog_windows
 from linetrail.detection.regions import LAYERS
 from linetrail.models.classifier import logit, sigmoid
 from linetrail.models.hmm import MixtureHmm
-from linetrail.ribbon import Array, Ribbon, unit
+from linetrail.ribbon import Array, unit
 
 KEEP_FROM = 0.44  # Sain 3.2.2
 
 
-def hmm_ratio(image: Array, ribbon: Ribbon, hmms: dict[str, MixtureHmm]) -> float:
+def hmm_ratio(strip: Array, hmms: dict[str, MixtureHmm]) -> float:
     """Log likelihood of text over non-text, per window; the total would saturate on long lines."""
-    windows = phog_windows(image, ribbon)
-    return (hmms["text"].log_likelihood(windows) - hmms["other"].log_likelihood(windows)) / len(
-        windows
-    )
+    windows = phog_windows(strip)
+    text, other = (hmms[name].log_likelihood(windows) for name in ("text", "other"))
+    return (text - other) / len(windows)
 
 
-def evidence(candidate: Candidate, ratio: float) -> list[float]:
+def repetition(strip: Array) -> float:
+    """How well the strip matches itself further along. Fences and stripes do; writing does not."""
+    edges = np.diff(strip[::2], axis=1)
+    width = edges.shape[1]
+    power = np.abs(np.fft.rfft(edges, 2 * width)) ** 2
+    likeness = np.fft.irfft(power.sum(0))[: width // 2 + 1]
+    return float(likeness[int((likeness < 0).argmax()) :].max() / (likeness[0] + 1e-6))
+
+
+def evidence(candidate: Candidate, ratio: float, repeats: float) -> list[float]:
     """The row of measurements that a verdict is made from."""
     ribbon, score = candidate.ribbon, candidate.piece_score
     length = np.log(ribbon.length / ribbon.thickness)
@@ -35,6 +43,7 @@ def evidence(candidate: Candidate, ratio: float) -> list[float]:
         score is not None,
         float(logit(np.array(score or 0.5))),
         *character_evidence(candidate),
+        repeats,
     ]
 
 
