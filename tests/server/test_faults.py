@@ -101,10 +101,11 @@ def blind_models(folder):
     """The shipped models, with a text map that answers no everywhere."""
     shutil.copytree(Path(linetrail.models.__file__).parent, folder)
     model = onnx.load(folder / "text_map.onnx")
-    for tensor in model.graph.initializer:
-        values = onnx.numpy_helper.to_array(tensor)
-        if values.dtype.kind == "f" and values.ndim == 1 and tensor.name.endswith("bias"):
-            tensor.CopyFrom(onnx.numpy_helper.from_array(values * 0 - 100, tensor.name))
+    [output] = model.graph.output
+    never = onnx.helper.make_tensor("never", onnx.TensorProto.FLOAT, [], [-20.0])
+    model.graph.initializer.append(never)
+    model.graph.node.append(onnx.helper.make_node("Min", [output.name, "never"], ["nothing"]))
+    output.name = "nothing"
     onnx.save(model, folder / "text_map.onnx")
     return folder
 
