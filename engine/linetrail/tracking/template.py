@@ -152,7 +152,7 @@ class Template:
 
     def _pick_edges(self) -> None:
         dx, dy = _gradients(self.values)
-        strength = cv2.magnitude(dx, dy)
+        strength = np.sqrt(dx * dx + dy * dy)  # cv2.magnitude varies with memory alignment
         near_ink = cv2.dilate(self.ink.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
         self.ink_indexes = np.flatnonzero(self.ink)[::2]
         self.rim_indexes = np.flatnonzero(near_ink & ~self.ink)[::2]
