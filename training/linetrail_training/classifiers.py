@@ -24,6 +24,7 @@ from linetrail_training.truth import are_right, same_line, words_at, words_of_ch
 
 MEMBERS, UNITS = 4, 8  # several small networks, averaged, are steadier than one
 BROKEN_SHARE = 0.15
+LINK_DECAY, VERDICT_DECAY = 5.0, 15.0  # a verdict's cases repeat, as each picture is seen often
 MOST_ROWS = 30_000
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,9 @@ Views = Iterable[tuple[Example, Array]]
 Samples = list[tuple[Array, Array]]  # rows of measurements, and their answers (NaN if unknown)
 
 
-def fit_classifier(name: str, samples: Samples, rng: Generator) -> Classifier:
+def fit_classifier(
+    name: str, samples: Samples, rng: Generator, decay: float = VERDICT_DECAY
+) -> Classifier:
     answers = np.concatenate([[], *(answers for _, answers in samples)])
     if not {0, 1} <= set(answers.tolist()):
         raise ValueError(f"fitting '{name}' needs right and wrong cases: give it more pictures")
@@ -45,9 +48,9 @@ def fit_classifier(name: str, samples: Samples, rng: Generator) -> Classifier:
     mean, spread = rows.mean(0), np.where(high > low, rows.std(0), np.inf)
     with warnings.catch_warnings(action="ignore"):  # it need not converge fully
         members = [
-            MLPClassifier((UNITS,), solver="lbfgs", alpha=5.0, max_iter=150, random_state=seed).fit(
-                (rows - mean) / spread, answers
-            )
+            MLPClassifier(
+                (UNITS,), solver="lbfgs", alpha=decay, max_iter=150, random_state=seed
+            ).fit((rows - mean) / spread, answers)
             for seed in rng.integers(2**31, size=MEMBERS).tolist()
         ]
     hidden = np.hstack([member.coefs_[0] for member in members]) / spread[:, None]
@@ -113,7 +116,7 @@ def fit_links(detector: Detector, views: Views, rng: Generator) -> dict[str, Cla
             samples["strip" if sheet.straightened else "picture"].append(
                 (links.character_link_features(table, ends), answers)
             )
-    return {name: fit_classifier(name, found, rng) for name, found in samples.items()}
+    return {name: fit_classifier(name, found, rng, LINK_DECAY) for name, found in samples.items()}
 
 
 def verdict_samples(detector: Detector, example: Example, picture: Array) -> tuple[Array, Array]:

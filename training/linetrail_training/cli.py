@@ -90,7 +90,7 @@ def characters(
 
 
 @app.command()
-def links(folders: Folders, out: Out, pictures: Pictures = 900, seed: Seed = 0) -> None:
+def links(folders: Folders, out: Out, pictures: Pictures = 450, seed: Seed = 0) -> None:
     """Fit the costs of the graph's links, on the held-out tenth."""
     from linetrail_training.classifiers import fit_links
 
@@ -125,7 +125,7 @@ def verdict(
     folders: Folders,
     out: Out,
     method: Method = Method.AUTO,
-    pictures: Pictures = 900,
+    pictures: Pictures = 800,
     seed: Seed = 0,
 ) -> None:
     """Fit one method's line confidence, on the held-out tenth. Do this last."""

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+import shapely
 
 from linetrail.detection.characters import Characters
 from linetrail.ribbon import Array, Ribbon
 from linetrail_training.labels import Example
-from linetrail_training.scoring import match
+from linetrail_training.scoring import Row, areas_of, match
 
 NOT_TEXT, UNKNOWN = -1, -2
 
@@ -49,10 +50,20 @@ def same_line(example: Example, words: Array) -> Array:
     return np.asarray(answers)
 
 
+def visible_regions(example: Example) -> list[Row]:
+    """Synthetic lines run past the picture's edge, and only what shows can be found."""
+    shown = shapely.clip_by_rect(areas_of(example.regions), 0, 0, *example.size)
+    largest = (max(shapely.get_parts(area), key=shapely.area, default=area) for area in shown)
+    return [
+        region | {"polygon": shapely.get_coordinates(part)}
+        for region, part in zip(example.regions, largest, strict=True)
+    ]
+
+
 def are_right(example: Example, ribbons: Sequence[Ribbon]) -> Array:
     """1 for each right line, 0 for each wrong one, NaN for those on unreadable text."""
     outcome = match(
-        [{"polygon": ribbon.polygon} for ribbon in ribbons], example.regions, example.level
+        [{"polygon": ribbon.polygon} for ribbon in ribbons], visible_regions(example), example.level
     )
     answers = np.full(len(ribbons), np.nan)
     answers[list(outcome.right)], answers[outcome.wrong] = 1, 0

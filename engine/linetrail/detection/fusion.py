@@ -12,8 +12,10 @@ from linetrail.detection.character_paths import CharacterPaths
 from linetrail.detection.characters import Characters
 from linetrail.detection.curves import fit_ribbon, principal_axis
 from linetrail.detection.pieces import Piece
+from linetrail.models.classifier import sigmoid
 from linetrail.ribbon import Array, Ribbon, arc_lengths, unit
 
+LONE = 1.15  # thicknesses; a shorter line is one character
 CHARACTER_MARGIN = 0.04  # thicknesses around the ink
 
 
@@ -47,7 +49,10 @@ def fuse(pieces: Sequence[Piece], layers: Sequence[CharacterPaths]) -> list[Cand
     def claim(ribbon: Ribbon, piece_score: float | None) -> Candidate:
         rows = inside(ribbon, table.centres)
         claimed[rows] = True
-        return Candidate(ribbon, piece_score, table.take(rows))
+        support = table.take(rows)
+        return Candidate(
+            tightened(ribbon, support) if piece_score else ribbon, piece_score, support
+        )
 
     candidates = [claim(piece.ribbon, piece.score) for piece in pieces]
     starts = np.cumsum([0, *(length for layer in layers for length in layer.lengths)])
@@ -57,6 +62,19 @@ def fuse(pieces: Sequence[Piece], layers: Sequence[CharacterPaths]) -> list[Cand
             longest = max(np.split(free, np.flatnonzero(np.diff(free) > 1) + 1), key=len)
             candidates.append(claim(ribbon_around(table.take(longest)), None))
     return candidates
+
+
+def tightened(ribbon: Ribbon, support: Characters) -> Ribbon:
+    """The map only guesses at the width of a lone character. Its region shows it."""
+    if ribbon.length > LONE * ribbon.thickness or not len(support):
+        return ribbon
+    layer = np.bincount(support.layers, support.widths * sigmoid(support.logits)).argmax()
+    own = support.take(np.flatnonzero(support.layers == layer))
+    if own.logits.min() < 0 or own.heights.max() < 0.7 * ribbon.thickness:
+        return ribbon
+    along = (own.centres - ribbon.centre[0]) @ unit(ribbon.centre[-1] - ribbon.centre[0])
+    reach = own.widths / 2 + 2 * CHARACTER_MARGIN * ribbon.thickness
+    return ribbon.between((along - reach).min(), (along + reach).max())
 
 
 def ribbon_around(path: Characters) -> Ribbon:
