@@ -105,6 +105,7 @@ def hmm(
     out: Out,
     pictures: Pictures = 1000,
     windows: Annotated[int, typer.Option(help="Windows to fit each HMM to.")] = 20_000,
+    components: Annotated[int, typer.Option(help="Gaussians in each state.", min=1)] = 32,
     iterations: Annotated[int, typer.Option(help="Rounds of Baum-Welch.", min=1)] = 4,
     seed: Seed = 0,
 ) -> None:
@@ -115,7 +116,8 @@ def hmm(
     cases = views([training_part(folder) for folder in folders], pictures, rng)
     found = gather_sequences(detector_in(out), cases, rng)
     fitted = {
-        name: exported(fit_hmm(lines, windows, iterations, rng)) for name, lines in found.items()
+        name: exported(fit_hmm(lines, windows, components, iterations, rng))
+        for name, lines in found.items()
     }
     models.save(out / models.HMM_FILE, fitted)
 

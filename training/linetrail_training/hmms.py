@@ -18,7 +18,7 @@ from linetrail_training.classifiers import Views
 from linetrail_training.scoring import areas_of
 from linetrail_training.truth import are_right
 
-STATES, COMPONENTS = 6, 32
+STATES = 6
 LONGEST = 24  # windows kept of a line, so that more lines fit in the same time
 PRIOR_VARIANCE = 0.002  # with the weight of a few windows, it keeps a component from collapsing
 log = logging.getLogger(__name__)
@@ -47,11 +47,7 @@ def gather_sequences(detector: Detector, views: Views, rng: Generator) -> dict[s
 
 
 def fit_hmm(
-    sequences: list[Array],
-    windows: int,
-    iterations: int,
-    rng: Generator,
-    components: int = COMPONENTS,
+    sequences: list[Array], windows: int, components: int, iterations: int, rng: Generator
 ) -> GMMHMM:
     sequences = [sequences[index] for index in rng.permutation(len(sequences))]
     sequences = sequences[: np.searchsorted(np.cumsum([len(s) for s in sequences]), windows) + 1]

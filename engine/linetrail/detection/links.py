@@ -16,6 +16,7 @@ NEIGHBOURS = 6  # several links a vertex, or the solver has no choice to make
 LAYER_DISTANCE = 1e6  # px; keeps a search for neighbours inside one layer
 CHARACTER_GAP = 1.6  # sizes of the smaller character
 PIECE_GAP = 4.0  # thicknesses
+PIECE_OVERLAP = 3.2  # thicknesses; both halves of a broken line may have grown past the break
 
 
 def near_pairs(points: Array, layers: Array | None = None) -> Array:
@@ -98,7 +99,7 @@ def piece_links(pieces: Sequence[Piece]) -> Array:
     size, step = sizes[links].max(1), tips[b] - tips[a]
     heading = unit(headings[a] - headings[b])
     facing = (a // 2 != b // 2) & (dot(headings[a], headings[b]) < -0.3)
-    near = (dot(heading, step) > -1.5 * size) & (np.hypot(*step.T) < PIECE_GAP * size)
+    near = (dot(heading, step) > -PIECE_OVERLAP * size) & (np.hypot(*step.T) < PIECE_GAP * size)
     alike = (np.abs(cross(heading, step)) < size) & (size < 2.5 * sizes[links].min(1))
     return np.asarray(links[facing & near & alike])
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from linetrail.detection.curves import fit_ribbon
+from linetrail.detection.curves import fit_ribbon, join
 from linetrail.detection.pieces import MOST_PIECES, Piece, pieces_of_map
 from linetrail.detection.text_map import TYPICAL_THICKNESS, map_at
 from linetrail.models.network import Network
@@ -18,6 +18,7 @@ TRUST_THICKNESS, TRUST = np.log([5, 13, 48, 120]), (0.5, 1, 1, 0.5)
 SAME_TEXT = 0.45  # of the smaller piece, shared by two that cannot both stand
 WORTH_A_LOOK = 0.62
 SURE = 0.75
+WHOLE = 0.85  # a first look this sure is not undone by a dip in the second
 STRIP_HEIGHT = 96  # px
 STRIP_MARGIN = 1.5  # thicknesses past each end, by which a piece can grow
 LONGEST_STRIP = 8000  # px
@@ -65,14 +66,38 @@ def seen_in_strip(network: Network, image: Array, piece: Piece) -> Iterator[Piec
         top, bottom = (interpolate(points[:, 0], along, edge) for edge in (wide.top, wide.bottom))
         return np.asarray(top + (bottom - top) * points[:, 1:] / STRIP_HEIGHT)
 
-    for seen in pieces_of_map(map_at(network, wide.straighten(image, STRIP_HEIGHT, width), 1.0)):
-        x, y = seen.ribbon.centre.T
-        on_line = abs(y.mean() - STRIP_HEIGHT / 2) < 0.45 * TYPICAL_THICKNESS
-        if on_line and x.max() > inset and x.min() < width - inset and np.ptp(x) > np.ptp(y):
-            fine = seen.ribbon.resampled(max(int(seen.ribbon.length / 8), 3))
-            bent = Ribbon(in_picture(fine.top), in_picture(fine.bottom))
-            ribbon = fit_ribbon(bent.centre, arc_lengths(bent.centre), bent.thicknesses)
-            yield Piece(ribbon.from_left_or_top(), (piece.score + seen.score) / 2)
+    def is_on_line(ribbon: Ribbon) -> bool:
+        x, y = ribbon.centre.T
+        level = abs(y.mean() - STRIP_HEIGHT / 2) < 0.45 * TYPICAL_THICKNESS
+        return bool(level and x.max() > inset and x.min() < width - inset and np.ptp(x) > np.ptp(y))
+
+    strip = wide.straighten(image, STRIP_HEIGHT, width)
+    parts = [part for part in pieces_of_map(map_at(network, strip, 1.0)) if is_on_line(part.ribbon)]
+    for seen in mended(parts, strip) if piece.score > WHOLE else parts:
+        fine = seen.ribbon.resampled(max(int(seen.ribbon.length / 8), 3))
+        bent = Ribbon(in_picture(fine.top), in_picture(fine.bottom))
+        ribbon = fit_ribbon(bent.centre, arc_lengths(bent.centre), bent.thicknesses)
+        yield Piece(ribbon.from_left_or_top(), (piece.score + seen.score) / 2)
+
+
+def mended(parts: list[Piece], strip: Array) -> list[Piece]:
+    """Rejoin the parts of a strip's line, except across a real space or a change of size."""
+    band = strip[STRIP_HEIGHT // 2 - 6 : STRIP_HEIGHT // 2 + 6].astype(np.float32)
+    ink = np.abs(np.diff(band, axis=1)).mean((0, 2))
+    runs: list[list[Piece]] = []
+    for part in sorted(parts, key=lambda part: part.ribbon.centre[0, 0]):
+        if runs:
+            before, after = runs[-1][-1].ribbon, part.ribbon
+            step = after.centre[0] - before.centre[-1]
+            gap = ink[max(int(before.centre[-1, 0]), 0) : max(int(after.centre[0, 0]), 0)]
+            spaced = len(gap) > TYPICAL_THICKNESS / 2 and gap.mean() < ink.mean() / 2
+            alike = 0.7 < before.thickness / after.thickness < 1.4
+            follows = step[0] > -TYPICAL_THICKNESS and abs(step[1]) < TYPICAL_THICKNESS / 4
+            if follows and alike and not spaced:
+                runs[-1].append(part)
+                continue
+        runs.append([part])
+    return [Piece(join([p.ribbon for p in run]), max(p.score for p in run)) for run in runs]
 
 
 def best_of_rivals(pieces: Sequence[Piece]) -> list[Piece]:

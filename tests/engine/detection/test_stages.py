@@ -1,0 +1,60 @@
+"""For each stage, a picture that comes out right with it and wrong without it."""
+
+from dataclasses import replace
+
+import cv2
+
+from linetrail.detection import Detector
+from linetrail.detection.stages import ARRANGEMENTS, Stages
+from tests.engine.detection.drawing import are_found, blank, fence, find, models, write
+
+
+def needs(stage, picture, expected, method="auto", overlap=0.55):
+    without = replace(ARRANGEMENTS[method], **{stage: False})
+    assert are_found(find(picture, method), expected, overlap)
+    assert not are_found(find(picture, method, without), expected, overlap)
+
+
+def red_on_green():
+    picture = blank(colour=(0, 130, 0))
+    return picture, [write(picture, "RIVER TICKET", 150, 150, 52, colour=(0, 0, 255))]
+
+
+def test_the_text_map_points_at_text_that_the_fourier_mask_cannot_see():
+    needs("text_map", *red_on_green())
+
+
+def test_colour_channels_hold_characters_that_grey_does_not():
+    needs("colour", *red_on_green(), method="paths")
+
+
+def test_mser_gives_a_narrow_digit_its_true_width():
+    picture = blank()
+    needs("characters", picture, [write(picture, "1", 300, 150, 60)], overlap=0.6)
+
+
+def test_skeleton_pieces_carry_text_too_blurred_for_characters():
+    picture = blank()
+    truth = write(picture, "Harbour market", 100, 150, 30)
+    needs("pieces", cv2.GaussianBlur(picture, (0, 0), 3), [truth])
+
+
+def test_the_hmm_accepts_a_short_word_whose_shape_alone_is_doubtful():
+    picture = blank()
+    needs("hmm", picture, [write(picture, "NORTH", 100, 100, 20)], method="skeleton", overlap=0.5)
+
+
+def test_repetition_tells_a_fence_from_a_line():
+    needs("repetition", fence(), [])
+
+
+def test_the_second_look_regrows_an_end_that_the_first_cut_off():
+    picture = blank()
+    end = write(picture, "Harbour market", 100, 150).bounds[2]
+    cut = Detector(models()).pieces(picture, [1.0], (0, 0, int(end) - 35, 360))
+    (with_it,), (without,) = (
+        Detector(models(), stages=Stages(second_look=on)).lines(picture, cut).lines
+        for on in (True, False)
+    )
+    assert with_it.ribbon.shape.bounds[2] > end - 3
+    assert without.ribbon.shape.bounds[2] < end - 25

@@ -1,0 +1,37 @@
+from dataclasses import replace
+
+import pytest
+
+from linetrail import models
+from linetrail.detection import Detector
+from linetrail.errors import ModelError
+from tests.engine.detection import drawing
+
+
+def test_a_folder_replaces_only_the_models_that_it_holds(tmp_path):
+    verdicts = drawing.models().verdicts
+    doubter = replace(verdicts["auto"], bias=verdicts["auto"].bias - 100)
+    models.save(tmp_path / models.VERDICTS_FILE, verdicts | {"auto": doubter})
+    picture = drawing.blank()
+    drawing.write(picture, "Harbour", 100, 100)
+    own = Detector(models.Models.load(tmp_path))
+    assert len(own.pieces(picture)) == len(drawing.find(picture)) == 1
+    assert own.detect(picture).lines == []
+
+
+def test_a_folder_without_models_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="holds no model"):
+        models.Models.load(tmp_path)
+
+
+@pytest.mark.parametrize("name", models.FILES)
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_damaged_model_is_named(tmp_path, name, kept):
+    whole = (models.SHIPPED / name).read_bytes()
+    (tmp_path / name).write_bytes(whole[: int(len(whole) * kept)])
+    with pytest.raises(ModelError, match=name):
+        models.Models.load(tmp_path)
+
+
+def test_the_shipped_models_fit_in_five_megabytes():
+    assert sum((models.SHIPPED / name).stat().st_size for name in models.FILES) < 5e6

@@ -1,0 +1,90 @@
+"""Each training command, for a few steps on synthetic pictures."""
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from linetrail import models
+from linetrail.detection import Detector
+from linetrail_training.cli import app
+from linetrail_training.labels import read_folder
+from linetrail_training.scoring import detection_scores, match
+from linetrail_training.truth import visible_regions
+from tests.engine.detection import drawing
+
+pytest.importorskip("torch", reason="needs the 'train' extra")
+
+
+def run(*arguments):
+    CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    drawing.chinese_font(10)
+    folder = tmp_path_factory.mktemp("scenes")
+    run("synthesise", "--out", folder, "--count", 100, "--seed", 7)
+    return folder
+
+
+def f_of(loaded, scenes):
+    matches = []
+    for example in read_folder(scenes)[:10]:
+        lines = Detector(loaded).detect(example.picture()).lines
+        matches.append(
+            match(
+                [{"polygon": line.ribbon.polygon} for line in lines],
+                visible_regions(example),
+                "line",
+            )
+        )
+    return detection_scores(matches)["f"]
+
+
+def test_a_seed_repeats_its_pictures(scenes, tmp_path):
+    run("synthesise", "--out", tmp_path, "--count", 3, "--seed", 7)
+    assert (tmp_path / "000002.jpg").read_bytes() == (scenes / "000002.jpg").read_bytes()
+
+
+def test_the_shipped_models_find_the_lines_of_unseen_scenes(scenes):
+    assert f_of(drawing.models(), scenes) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        (models.TEXT_MAP_FILE, ["text-map", "--steps", 4, "--fine-tune"]),
+        (models.CHARACTERS_FILE, ["characters", "--steps", 6, "--pictures", 6, "--fine-tune"]),
+        (models.LINKS_FILE, ["links", "--pictures", 60]),
+        (models.HMM_FILE, ["hmm", "--pictures", 30, "--components", 2, "--iterations", 1]),
+        (models.VERDICTS_FILE, ["verdict", "--pictures", 20]),
+    ],
+)
+def test_a_command_writes_a_new_model_that_works(scenes, tmp_path, file, command):
+    run(*command, scenes, "--out", tmp_path)
+    assert (tmp_path / file).read_bytes() != (models.SHIPPED / file).read_bytes()
+    assert f_of(models.Models.load(tmp_path), scenes) > 0.5
+
+
+def test_the_text_map_learns_from_nothing(scenes):
+    import torch
+
+    from linetrail_training.optimiser import Optimiser
+    from linetrail_training.text_map.crops import Crops
+    from linetrail_training.text_map.network import TextMapNetwork
+    from linetrail_training.text_map.targets import map_loss
+
+    torch.manual_seed(0)
+    crops = Crops([read_folder(scenes)[:4]], 0)
+    crops.size = 96
+    pictures, *targets = (
+        torch.from_numpy(np.stack(part))
+        for part in zip(*map(crops.__getitem__, range(4)), strict=True)
+    )
+    network = TextMapNetwork().to(memory_format=torch.channels_last)
+    optimiser, losses = Optimiser(network, 0.05, 30), []
+    for step in range(30):
+        loss = map_loss(network(pictures.permute(0, 3, 1, 2).float()), *targets)
+        optimiser.step(loss, step)
+        losses.append(loss.item())
+    assert losses[-1] < losses[0] / 2
