@@ -44,7 +44,7 @@ def main(
     sets: list[str],
     plot: Path | None = None,
     peer: bool = True,
-    peer_cache: Path = Path(".cache/peer"),
+    peer_cache: Path = Path("runs/peer"),
     peer_samples: int = 8,
 ) -> None:
     engine = Engine()

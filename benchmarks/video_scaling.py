@@ -80,7 +80,7 @@ def as_command(path: Path) -> tuple[float, float]:
     return first, peak / 1000
 
 
-def main(folder: Path = typer.Argument(Path(".cache/clips"))) -> None:  # noqa: B008
+def main(folder: Path = typer.Argument(Path("runs/clips"))) -> None:  # noqa: B008
     folder.mkdir(parents=True, exist_ok=True)
     clips = {
         "720p, still, 30 s": clip(folder, HD, 3, 30, moving=False),

@@ -12,7 +12,7 @@ import numpy as np
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.camera import CameraMotion
 from linetrail.tracking.changes import Mask
-from linetrail.tracking.geometry import IDENTITY, bounds, magnification, shift
+from linetrail.tracking.geometry import IDENTITY, bounds, magnification, rotation, shift
 from linetrail.tracking.kinds import MotionRecord
 from linetrail.tracking.rewrite import Amendment, compare
 from linetrail.tracking.template import Match, Template
@@ -33,6 +33,7 @@ MAX_CORRECTIONS = 6
 SEARCH_REACH = 1.5  # thicknesses
 SEARCH_PIXELS = 0.025  # of the picture's longer side, if that is more
 RESTING_REACH = 0.4  # thicknesses: a line at rest may jitter, but not jump to the next row
+SUDDEN_TURN = 2.5  # degrees
 FRAMES_BETWEEN_SEARCHES = 3  # while a line is hidden
 
 
@@ -228,7 +229,22 @@ class Follower:
             travelling = self.motion in (Motion.CAMERA, Motion.OWN) and found.score > LONG_LINE_SEEN
             if found.score > best.score + 0.1 and (travelling or found.score > ALIGNED):
                 best, self.jumped = found, True
+        if self.sight is Sight.WHOLE and not self.resting and _judge(best) is not Sight.WHOLE:
+            return self._turned(step, expected) or best
         return best
+
+    def _turned(self, step: Step, expected: Array) -> Match | None:
+        """A sudden turn throws a long line's ends further than alignment can see."""
+        for degrees in (-SUDDEN_TURN, SUDDEN_TURN):
+            pose = rotation(self._centre(expected), degrees) @ expected
+            pose = self.template.search(step.view, pose, self._reach(step))
+            match = self.template.match(step.view, pose)
+            if match.score > LONG_LINE_SEEN:
+                match = self._aligned(step.view, match)
+                if match.score > ALIGNED and _judge(match) is Sight.WHOLE:
+                    self.jumped = True
+                    return match
+        return None
 
     def _reach(self, step: Step) -> float:
         if self.resting and (step.camera.matrix is IDENTITY or self.record.left_behind):
@@ -270,9 +286,9 @@ class Follower:
             self.motion = Motion.OWN
         if step.seconds and not self._frames_hidden:
             self.velocity = moved / step.seconds
-        if self.motion is Motion.OWN:
-            # Damped, or noise in it would swing the prediction to and fro.
-            self._turn = (self._turn + pose[:2, :2] @ np.linalg.inv(self.pose[:2, :2])) / 2
+        (a, b), (c, d) = self.pose[:2, :2].tolist()
+        turn = pose[:2, :2] @ np.array([[d, -b], [-c, a]]) / (a * d - b * c)
+        self._turn = (self._turn + turn) / 2  # damped, or noise would swing the prediction about
         background = camera / thickness if step.camera.shows_background else None
         zoom = magnification(pose) / magnification(self.pose)
         direction = -1 if step.seconds < 0 else 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
+import cv2
 import numpy as np
 import shapely
 
@@ -18,6 +19,10 @@ IDENTITY = np.eye(3)
 
 def shift(x: float, y: float) -> Array:
     return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
+
+
+def rotation(centre: Array, degrees: float) -> Array:
+    return np.vstack([cv2.getRotationMatrix2D(centre.tolist(), degrees, 1), (0, 0, 1)])
 
 
 def scaling(source: Size, target: Size) -> Array:
