@@ -1,13 +1,13 @@
 """Accuracy and CPU time of taps and swipes on labelled folders of pictures.
 
-python -m benchmarks.gestures FOLDER... [--every N] [--system NAME]
+python -m benchmarks.gestures FOLDER... [--every N] [--system NAME] [--narrow-gaps]
 
 Each labelled line gets one seeded tap and one seeded swipe, and scores the Dice overlap of the
-answer with its label (Wang, equations 2.16 and 2.17), or 0 without an answer. A folder with no
-text gets random gestures, and the table shows the share that were answered.
+answer with its label (Wang, equations 2.16 and 2.17), or 0 without an answer. The thesis
+averages within each picture first; the plain mean over lines is shown too. A folder with no text
+gets random gestures, and the table shows the share that were answered.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ import cv2
 import numpy as np
 import shapely
 import typer
+from scipy.cluster.hierarchy import DisjointSet
 
 from linetrail import Engine, Gesture, Options
 from linetrail.detection import Detector
@@ -32,12 +33,17 @@ SHAKE = 0.15  # thicknesses: the standard deviation of a finger's miss
 LARGE = 12_000_000  # pixels
 
 
-def labelled_lines(example: Example) -> Iterator[Ribbon]:
-    """Words of one line are joined into the smallest rectangle around them."""
-    words = defaultdict(list)
-    for number, word in zip(example.line_numbers, example.ribbons, strict=True):
-        words[number].append(word)
-    for line in words.values():
+def labelled_lines(example: Example, narrow_gaps: bool = False) -> Iterator[Ribbon]:
+    """Words that continue each other are joined into the smallest rectangle around them.
+
+    `narrow_gaps` joins only what training is sure of, which cuts many signs at an ordinary space.
+    """
+    words = DisjointSet(range(len(example.ribbons)))
+    for gap in example.gaps:
+        if gap.sure or not narrow_gaps:
+            words.merge(*gap.words)
+    for numbers in words.subsets():
+        line = [example.ribbons[number] for number in numbers]
         box = shapely.oriented_envelope(shapely.union_all([word.shape for word in line]))
         yield line[0] if len(line) == 1 else ribbon_of(box.exterior.coords[:4], None)
 
@@ -67,18 +73,21 @@ def on_the_whole_picture(detector: Detector, found: dict, picture: np.ndarray, g
     return pointed_at(found["lines"], gesture)
 
 
-def scores(find, examples: list[Example]) -> np.ndarray:
-    """A row for each line: the scores of its tap and its swipe."""
+def scores(find, examples: list[Example], narrow_gaps: bool) -> list[list[list[float]]]:
+    """For each picture, a row for each line: the scores of its tap and its swipe."""
     rng = np.random.default_rng(0)
     has_text = any(example.regions for example in examples)
-    rows = []
+    pictures = []
     for example in examples:
-        picture = example.picture()
-        for line in labelled_lines(example) if has_text else [stray_line(example.size, rng)]:
+        picture, rows = example.picture(), []
+        lines = labelled_lines(example, narrow_gaps)
+        for line in lines if has_text else [stray_line(example.size, rng)]:
             answers = [find(picture, gesture) for gesture in gestures_on(line, example.size, rng)]
             score = partial(dice, line) if has_text else lambda _: 1.0
             rows.append([score(answer.ribbon) if answer else 0.0 for answer in answers])
-    return np.array(rows)
+        if rows:
+            pictures.append(rows)
+    return pictures
 
 
 def dice(a: Ribbon, b: Ribbon) -> float:
@@ -104,7 +113,9 @@ def time_large_pictures(detector: Detector, examples: list[Example]) -> None:
     )
 
 
-def main(folders: list[Path], every: int = 1, system: list[str] | None = None) -> None:
+def main(
+    folders: list[Path], every: int = 1, system: list[str] | None = None, narrow_gaps: bool = False
+) -> None:
     cv2.setNumThreads(1)
     engine = Engine()
     detector = engine.detector(Options())
@@ -114,12 +125,15 @@ def main(folders: list[Path], every: int = 1, system: list[str] | None = None) -
         "thesis-strip": partial(on_the_thesis_strip, detector),
         "whole-picture": partial(on_the_whole_picture, detector, {}),
     }
-    print("| Folder | System | Lines | Tap | Swipe |\n|---|---|---|---|---|")
+    print("| Folder | System | Lines | Tap by picture | Swipe | Tap by line | Swipe |")
+    print("|---" * 7 + "|")
     for folder in folders:
         for name in system or systems:
-            rows = scores(systems[name], read_folder(folder)[::every])
-            tap, swipe = rows.mean(axis=0)
-            print(f"| {folder.name} | {name} | {len(rows)} | {tap:.3f} | {swipe:.3f} |", flush=True)
+            pictures = scores(systems[name], read_folder(folder)[::every], narrow_gaps)
+            rows = np.concatenate(pictures)
+            by_picture = np.mean([np.mean(lines, axis=0) for lines in pictures], axis=0)
+            means = " | ".join(f"{mean:.3f}" for mean in (*by_picture, *rows.mean(axis=0)))
+            print(f"| {folder.name} | {name} | {len(rows)} | {means} |", flush=True)
     time_large_pictures(detector, read_folder(folders[0]))
 
 

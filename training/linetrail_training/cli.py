@@ -51,7 +51,7 @@ def synthesise(
     folders: Annotated[
         list[Path] | None, typer.Argument(help="Labelled folders to draw on.")
     ] = None,
-    count: Annotated[int, typer.Option(help="Pictures to draw.")] = 5000,
+    count: Annotated[int, typer.Option(help="Pictures to draw.")] = 6000,
     seed: Seed = 0,
 ) -> None:
     """Draw text in many scripts on the text-free parts of the folders' pictures."""

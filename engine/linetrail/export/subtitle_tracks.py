@@ -84,7 +84,14 @@ class Caption:
         if self.letters == other.letters:
             return self.likeness(other) > 0
         is_doubtful = min(self.confidence, other.confidence) < CLEAR
-        return (is_doubtful or self.is_a_flash or other.is_a_flash) and self.likeness(other) > ALIKE
+        return (is_doubtful or self.is_a_flash or other.is_a_flash) and self.resembles(other)
+
+    def resembles(self, other: Caption) -> bool:
+        """One wrong letter is a large share of a short word, so a blink of one may have it."""
+        count = len(self.letters)
+        is_blink = min(self.duration, other.duration) <= BLINK
+        is_word = is_blink and count == len(other.letters) > 2
+        return self.likeness(other) > (min(ALIKE, 1 - 1.5 / count) if is_word else ALIKE)
 
 
 def find_subtitles(tracks: list[Track], width: int, duration: float) -> list[Caption]:
@@ -214,7 +221,7 @@ def _succeeds(a: Caption, b: Caption) -> bool:
     take_turns = min(a.end, b.end) - max(a.start, b.start) <= BLINK
     return (
         take_turns
-        and (min(a.confidence, b.confidence) >= CLEAR or a.likeness(b) <= ALIKE)
+        and (min(a.confidence, b.confidence) >= CLEAR or not a.resembles(b))
         and a.letters != b.letters
     )
 

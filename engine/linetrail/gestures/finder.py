@@ -9,8 +9,8 @@ import numpy as np
 from linetrail.detection import DetectedLine, Detector
 from linetrail.detection.stopwatch import Stopwatch
 from linetrail.gestures.cascade_windows import estimate_from_edges
-from linetrail.gestures.choice import pointed_at
-from linetrail.gestures.map_windows import estimate_from_map
+from linetrail.gestures.choice import aim, pointed_at
+from linetrail.gestures.map_windows import estimates_from_map
 from linetrail.gestures.sub_region import INCREMENT, Estimate, SubRegion
 from linetrail.options import Gesture, Method
 from linetrail.ribbon import Array
@@ -18,19 +18,34 @@ from linetrail.ribbon import Array
 SCALES = (0.75,)  # of the strip: leaves room for an estimate that was too small
 KEEP_FROM = 0.05  # far below the detector's usual mark: someone has pointed at this
 WIDE_INCREMENT = 10.0  # thicknesses each way: room for an arch
+MOST_STRIPS = 3
+CONVINCING = 0.35  # an answer with this much merit ends the search
+TRIM = (-0.05, -0.02)  # thicknesses off each end and side: outlines from a strip run a little large
 
 
 def find_line(detector: Detector, picture: Array, gesture: Gesture) -> DetectedLine | None:
     """With the method `paths` this is the thesis's own chapter 2, from start to finish."""
     if detector.method is Method.AUTO:
-        estimate = estimate_from_map(detector, picture, gesture)
-    else:
-        estimate = estimate_from_edges(picture, gesture)
+        return mapped_line(detector, picture, gesture)
+    estimate = estimate_from_edges(picture, gesture)
     if estimate is None:
         return None
     if detector.method is Method.PATHS:
         return grown_line(detector, picture, gesture, estimate)
     return detected_line(detector, picture, gesture, estimate)
+
+
+def mapped_line(detector: Detector, picture: Array, gesture: Gesture) -> DetectedLine | None:
+    """The surest scale may have seen a larger neighbour, so a poor answer gives the next a turn."""
+    best, best_merit = None, 0.0
+    for score, estimate in estimates_from_map(detector, picture, gesture)[:MOST_STRIPS]:
+        if best_merit > min(CONVINCING, score):
+            break
+        if line := detected_line(detector, picture, gesture, estimate):
+            merit = score * math.sqrt(line.confidence) * aim(line, gesture)
+            if best is None or merit > best_merit:
+                best, best_merit = line, merit
+    return DetectedLine(best.ribbon.padded(*TRIM), best.confidence) if best else None
 
 
 def grown_line(

@@ -19,15 +19,20 @@ BEST_THICKNESS = 26  # pixels, after scaling: the map is surest of text this thi
 LEAST_CORE = 0.25
 
 
-def estimate_from_map(detector: Detector, picture: Array, gesture: Gesture) -> Estimate | None:
+def estimates_from_map(
+    detector: Detector, picture: Array, gesture: Gesture
+) -> list[tuple[float, Estimate]]:
+    """What each scale that sees text there makes of it, with its score, the surest first."""
     middle = np.mean([gesture.start, gesture.end or gesture.start], axis=0)
     scales = [FIRST_SCALE]
     while min(picture.shape[:2]) * scales[-1] > WINDOW / 2:
         scales.append(scales[-1] / SCALE_STEP)
     looks = [_look(detector, picture, middle, scale) for scale in scales]
-    score, estimate = max(looks, key=lambda look: look[0])
-    if score < LEAST_CORE:
-        return None
+    looks.sort(key=lambda look: -look[0])
+    return [(score, _along_swipe(seen, gesture)) for score, seen in looks if score >= LEAST_CORE]
+
+
+def _along_swipe(estimate: Estimate, gesture: Gesture) -> Estimate:
     dx, dy = np.subtract(gesture.end or gesture.start, gesture.start)
     if math.hypot(dx, dy) < 3 * estimate.size:
         return estimate

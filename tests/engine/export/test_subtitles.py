@@ -98,6 +98,12 @@ def test_a_video_with_only_a_logo_and_a_watermark_has_no_subtitles(cues):
     assert cues([track("CHANNEL FIVE", 2, 4, x=1100, y=50), track("sample copy", 0, 30)], 30) == []
 
 
+@pytest.mark.parametrize(("name", "misread"), [("TVN", "IVN"), ("NOVA", "NOYA")])
+def test_a_short_logo_that_is_misread_for_a_moment_is_not_dialogue(cues, name, misread):
+    blink = replace(track(misread, 1.08, 1.2, x=1100), text_confidence=0.76)
+    assert cues([track(name, 0, 1.08, x=1100), blink, track(name, 1.2, 2.8, x=1100)], 4) == []
+
+
 def test_a_subtitle_can_fill_a_short_excerpt(cues):
     assert cues([track("Where were you?", 0, 3)], 3) == [(0, 3000, "Where were you?")]
 

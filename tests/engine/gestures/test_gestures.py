@@ -5,7 +5,7 @@ import linetrail
 from linetrail import Gesture, Options
 from linetrail.errors import InputError
 from linetrail.events import FrameResult, Track
-from linetrail.gestures import find_line
+from linetrail.gestures import find_line, finder
 from linetrail.gestures.cascade_windows import estimate_from_edges
 from linetrail.gestures.sub_region import TEXT_SIZE, Estimate, SubRegion
 from linetrail_training.cascade import gentle_adaboost
@@ -46,6 +46,17 @@ def test_a_tap_where_there_is_no_text_gives_nothing(method):
 def test_a_tap_finds_text_of_any_size_and_angle(size, degrees):
     picture, ribbon = sign("HARBOUR", (600, 450), degrees, size, (1200, 900))
     assert overlap(find(picture, Gesture((600, 450))), ribbon) > 0.55
+
+
+def test_a_wrong_size_from_the_surest_scale_does_not_lose_the_line(monkeypatch):
+    picture, ribbons = board()
+    wanted = ribbons["NORTH TERMINAL"]
+    estimates = [
+        (0.9, Estimate((200, 125), 12 * wanted.thickness, 0)),
+        (0.8, Estimate((200, 125), wanted.thickness, 0)),
+    ]
+    monkeypatch.setattr(finder, "estimates_from_map", lambda *_: estimates)
+    assert overlap(find(picture, Gesture((150, 127))), wanted) > 0.6
 
 
 def test_a_tap_follows_an_arch_to_both_ends():
