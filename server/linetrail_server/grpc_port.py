@@ -15,12 +15,13 @@ from linetrail_api.channel import KEEPALIVE, SERVICE_NAME
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_api.v1 import text_tracking_pb2_grpc as rpc
 from linetrail_server.access import DENIED
-from linetrail_server.refusal import Code, Refusal
+from linetrail_server.refusal import Code, Refusal, WorkerLost
 from linetrail_server.service import Service
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
 METHODS = pb.DESCRIPTOR.services_by_name["TextTrackingService"].methods_by_name
+NO_RETRY = (("grpc-retry-pushback-ms", "-1"),)  # overrides a gRPC client's own retry policy
 
 
 def open_grpc_port(service: Service, health_servicer: Any) -> tuple[grpc.aio.Server, int]:
@@ -103,6 +104,8 @@ class _Servicer(rpc.TextTrackingServiceServicer):
         try:
             with self._service.call("Detect", context.peer()):
                 return await self._service.uploads.detect(request)
+        except WorkerLost as refusal:
+            await context.abort(refusal.code, refusal.message, NO_RETRY)
         except Refusal as refusal:
             await context.abort(refusal.code, refusal.message)
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from linetrail_server.messages import Command, Done, pack, receive_async
-from linetrail_server.refusal import Code, Refusal
+from linetrail_server.refusal import Refusal, WorkerLost
 
 
 def new_stream_id() -> str:
@@ -42,7 +42,7 @@ class Job:
         """The next result, or None after a good end. A bad end raises `Refusal`."""
         message = await receive_async(self._reader)
         if message is None:
-            raise Refusal(Code.UNAVAILABLE, "the stream's worker crashed or hung; try again")
+            raise WorkerLost()
         if not isinstance(message, Done):
             return message
         self.is_done = True

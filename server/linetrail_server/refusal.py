@@ -39,5 +39,12 @@ class Refusal(Exception):
                 return cls(Code.INTERNAL, "the server failed; its log has the details")
 
 
+class WorkerLost(Refusal):
+    """The input itself may be the cause, so it must not be passed from worker to worker."""
+
+    def __init__(self) -> None:
+        super().__init__(Code.UNAVAILABLE, "the stream's worker crashed or hung; try again")
+
+
 def shutting_down() -> Refusal:
     return Refusal(Code.UNAVAILABLE, "the server is shutting down; try again")

@@ -88,9 +88,11 @@ def test_hangs_and_bugs_in_a_worker(start_server, open_upload, tmp_path):
     assert "KeyError" in record["exception"] and record["stream_id"]
     assert "hunter2" not in server.log_text
 
-    with pytest.raises(ServerError, match="try again"):
+    # A retry would find the other workers, or this one's replacement, and hang those as well.
+    with pytest.raises(ServerError, match="crashed or hung"):
         server.client.detect(sign(), Options(method="paths"))
-    assert server.metric("worker_restarts_total", reason="hang") == 1
+    assert server.metric("rpcs_total", method="Detect", code="UNAVAILABLE") == 1
+    eventually(lambda: server.metric("worker_restarts_total", reason="hang") == 1)
 
     events, _ = open_upload(server.ready())
     server.workers[0].suspend()
