@@ -33,9 +33,7 @@ check-stubs: $(INSTALLED)
 
 install: $(INSTALLED)
 
-# The tests use only a model file from rapidocr, whose dependencies would bring a second OpenCV.
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	$(BIN)/pip install --quiet --no-deps rapidocr==3.10.0
 	touch $@
