@@ -85,6 +85,12 @@ class Ribbon:
         outline = shapely.Polygon(self.polygon)
         return shapely.make_valid(outline, method="structure", keep_collapsed=False)
 
+    def rows_inside(self, points: Array) -> Array:
+        """The rows of the (n, 2) points that lie in the outline."""
+        outline = self.polygon
+        rows = np.flatnonzero(((points >= outline.min(0)) & (points <= outline.max(0))).all(1))
+        return np.asarray(rows[shapely.contains_xy(shapely.Polygon(outline), points[rows])])
+
     def moved(self, matrix: Array) -> Ribbon:
         """The same ribbon seen through a 3x3 homography."""
         return Ribbon(project(self.top, matrix), project(self.bottom, matrix))

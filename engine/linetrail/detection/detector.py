@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 
 from linetrail.detection.character_paths import CharacterPaths, Guide, find_character_paths
-from linetrail.detection.characters import Characters
+from linetrail.detection.characters import NONE, Characters
 from linetrail.detection.findings import DetectedLine, Findings
 from linetrail.detection.fourier_mask import fourier_mask
-from linetrail.detection.fusion import Candidate, fuse, inside
+from linetrail.detection.fusion import Candidate, fuse
 from linetrail.detection.graph import join_ends, solve
+from linetrail.detection.guides import spare_colours
 from linetrail.detection.map_looks import look_again, pieces_at_scales
 from linetrail.detection.outlines import reading_order
 from linetrail.detection.phog import line_strip
@@ -111,7 +112,7 @@ class Detector:
             DetectedLine(
                 c.ribbon,
                 confidence,
-                regions.take(inside(c.ribbon.padded(END_MARGIN, 0), regions.centres)),
+                regions.take(c.ribbon.padded(END_MARGIN, 0).rows_inside(regions.centres)),
             )
             for c, confidence in zip(search.candidates, confidences, strict=True)
             if confidence >= KEEP_FROM
@@ -186,27 +187,29 @@ class Detector:
         time: float,
         watch: Stopwatch,
     ) -> list[CharacterPaths]:
-        frame_guides = []
-        if earlier and self.guides == Guides.ALL:
-            frame_guides = [
-                Guide(Characters.concatenate([line.vertices for line in earlier]), False)
-            ]
-        ribbons = [piece.ribbon for piece in pieces]
+        earlier = earlier if self.guides == Guides.ALL else ()
+        known = Characters.concatenate([line.vertices for line in earlier])
+        frame_guides = [Guide(known, across_layers=False)] if len(known) else []
+        if self.stages.mask:
+            sheets = list(Sheet.of_strips(image, [piece.ribbon for piece in pieces]))
+        else:
+            sheets = [Sheet.of_picture(image)]
         layers = []
-        for sheet in (
-            Sheet.of_strips(image, ribbons) if self.stages.mask else [Sheet.of_picture(image)]
-        ):
-            grey = find_character_paths(
-                find_regions(sheet, GREY), frame_guides, self.models, time, watch
-            )
+        for sheet in sheets:
+            regions = find_regions(sheet, GREY)
+            grey = find_character_paths(regions, frame_guides, self.models, time, watch)
             layers.append(grey)
-            if self.stages.colour:
-                guides = (
-                    [] if self.guides == Guides.NONE else [Guide(grey.table, True), *frame_guides]
+            if not self.stages.colour:
+                continue
+            searched, carried = sheet, NONE
+            if frame_guides and sheet.straightened:
+                searched, carried = spare_colours(sheet, grey.table, known, time)
+                watch.lap("guides")
+            guides = [Guide(grey.table, across_layers=True)] * (self.guides != Guides.NONE)
+            regions = find_regions(searched, COLOURS)
+            layers.append(
+                find_character_paths(
+                    regions, guides + frame_guides, self.models, time, watch, carried
                 )
-                layers.append(
-                    find_character_paths(
-                        find_regions(sheet, COLOURS), guides, self.models, time, watch
-                    )
-                )
+            )
         return layers

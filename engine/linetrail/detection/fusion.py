@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
 from linetrail.detection.character_paths import CharacterPaths
 from linetrail.detection.characters import Characters
 from linetrail.detection.curves import fit_ribbon, principal_axis
 from linetrail.detection.pieces import Piece
 from linetrail.models.classifier import sigmoid
-from linetrail.ribbon import Array, Ribbon, arc_lengths, unit
+from linetrail.ribbon import Ribbon, arc_lengths, unit
 
 LONE = 1.15  # thicknesses; a shorter line is one character
 CHARACTER_MARGIN = 0.04  # thicknesses around the ink
@@ -28,14 +27,6 @@ class Candidate:
     support: Characters  # the characters on it, from the paths of every layer
 
 
-def inside(ribbon: Ribbon, points: Array) -> Array:
-    """The rows of the points that lie in the ribbon."""
-    rows = np.flatnonzero(
-        ((points >= ribbon.polygon.min(0)) & (points <= ribbon.polygon.max(0))).all(1)
-    )
-    return np.asarray(rows[shapely.contains_xy(shapely.Polygon(ribbon.polygon), points[rows])])
-
-
 def fuse(pieces: Sequence[Piece], layers: Sequence[CharacterPaths]) -> list[Candidate]:
     """Lines of pieces go first, then character paths, cheapest first.
 
@@ -47,7 +38,7 @@ def fuse(pieces: Sequence[Piece], layers: Sequence[CharacterPaths]) -> list[Cand
     claimed = np.zeros(len(table), bool)
 
     def claim(ribbon: Ribbon, piece_score: float | None) -> Candidate:
-        rows = inside(ribbon, table.centres)
+        rows = ribbon.rows_inside(table.centres)
         claimed[rows] = True
         support = table.take(rows)
         return Candidate(

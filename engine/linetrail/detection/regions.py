@@ -113,7 +113,7 @@ def find_regions(sheet: Sheet, channels: tuple[int, ...]) -> Regions:
             else cv2.cvtColor(sheet.pixels, cv2.COLOR_BGR2GRAY)
         )
         planes[1, :-1] = ~planes[0, :-1]
-    planes = stack.reshape(-1, width)
+    planes = stack.reshape(2 * len(channels) * (height + 1), width)
     largest = 3 * height**2 if sheet.straightened else height * width // 4
     finder = cv2.MSER.create(STABILITY_STEP, LEAST_AREA, largest, MOST_VARIATION, 0.0)
     finder.setPass2Only(True)  # bright regions only

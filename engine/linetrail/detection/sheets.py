@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Sheet:
     bottom: Array
     spans: Array  # (width, 2): the first and last column of the strip that each column is in
     straightened: bool  # whether text is known to run along the rows
+    strips: list[Ribbon]
 
     @classmethod
     def of_picture(cls, image: Array) -> Sheet:
@@ -48,16 +50,34 @@ class Sheet:
     def _of(cls, strips: list[tuple[Ribbon, Array]], straightened: bool) -> Sheet:
         widths = np.array([pixels.shape[1] for _, pixels in strips])
         columns = [ribbon.resampled(2 * pixels.shape[1] + 1) for ribbon, pixels in strips]
-        ends = np.cumsum(widths)
         return cls(
             np.hstack([pixels for _, pixels in strips]),
             np.concatenate([column.top[1::2] for column in columns]),
             np.concatenate([column.bottom[1::2] for column in columns]),
-            np.repeat(np.stack([ends - widths, ends - 1], 1), widths, axis=0),
+            _spans(widths),
             straightened,
+            [ribbon for ribbon, _ in strips],
+        )
+
+    def only(self, kept: Array) -> Sheet:
+        """The strips for which `kept` is true."""
+        widths = np.unique(self.spans[:, 0], return_counts=True)[1]
+        columns = np.repeat(kept, widths)
+        return replace(
+            self,
+            pixels=self.pixels[:, columns],
+            top=self.top[columns],
+            bottom=self.bottom[columns],
+            spans=_spans(widths[kept]),
+            strips=list(compress(self.strips, kept)),
         )
 
     def locate(self, columns: Array, rows: Array) -> Array:
         """Picture coordinates of the middle of each column, at a distance down it."""
         top = self.top[columns]
         return np.asarray(top + (self.bottom[columns] - top) * (rows / len(self.pixels))[:, None])
+
+
+def _spans(widths: Array) -> Array:
+    ends = np.cumsum(widths)
+    return np.repeat(np.stack([ends - widths, ends - 1], 1), widths, axis=0)

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linetrail.detection import Detector
+from linetrail.detection import Detector, detector
 from linetrail.detection.graph import Graph, solve
 from linetrail.detection.guides import LIFETIME, Tracklets
+from linetrail.detection.regions import COLOURS
 from tests.engine.detection.drawing import PAPER, are_found, blank, models, write
 
 SHIFT = np.array([[1.0, 0, 13], [0, 1, 7], [0, 0, 1]])
@@ -89,6 +90,30 @@ def test_an_erased_middle_word_breaks_the_tracklet_and_the_line():
     kept = grey_characters(erased)
     assert (kept.scored_at == 0).sum() >= 6  # the words that are left still inherit
     assert np.isinf(kept.next_costs[5])
+
+
+@pytest.fixture
+def colour_columns(monkeypatch):
+    """The width of each sheet that is searched for regions in colour."""
+    widths, real = [], detector.find_regions
+
+    def find_regions(sheet, channels):
+        widths.extend([sheet.pixels.shape[1]] * (channels == COLOURS))
+        return real(sheet, channels)
+
+    monkeypatch.setattr(detector, "find_regions", find_regions)
+    return widths
+
+
+def test_an_unchanged_line_keeps_its_colour_characters_without_a_search(colour_columns):
+    [line] = guided(sign(x=73, y=157)[0], move=SHIFT).lines
+    assert colour_columns[0] > 0 == colour_columns[1]
+    assert set(line.vertices.layers[line.vertices.on_path]) >= {1, 3, 5, 7}
+
+
+def test_other_words_in_the_same_place_are_searched_in_colour(colour_columns):
+    guided(sign("Boarding from pier nine")[0])
+    assert colour_columns[1] > 0
 
 
 def test_inherited_scores_expire():
