@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from dataclasses import replace
 from itertools import pairwise
@@ -10,11 +11,13 @@ from typing import TextIO
 import pysubs2
 
 from linetrail.events import FrameResult, Track
-from linetrail.export.escaping import srt_text, vtt_text
+from linetrail.export.escaping import printable, srt_text, vtt_text
 from linetrail.export.formats import Format
 from linetrail.export.rows import Result
 from linetrail.export.subtitle_tracks import BLINK, Caption, find_subtitles
 from linetrail.export.writers import Writer
+
+log = logging.getLogger("linetrail")
 
 
 class SubtitleWriter(Writer):
@@ -26,10 +29,11 @@ class SubtitleWriter(Writer):
         self._tracks: list[Track] = []
         self._first: FrameResult | None = None
         self._last_time = 0.0
+        self._source = ""
 
     def write(self, source: str, result: Result) -> None:
         if isinstance(result, FrameResult):
-            self._first = self._first or result
+            self._first, self._source = self._first or result, source
             self._last_time = result.time
         elif isinstance(result, Track):
             self._tracks.append(result)
@@ -45,6 +49,9 @@ class SubtitleWriter(Writer):
                 subtitles.append(
                     pysubs2.SSAEvent(_milliseconds(start), _milliseconds(end), text=text)
                 )
+        if not subtitles:
+            name = printable(self._source or "the video")
+            log.warning("%s has no subtitles that could be read; CSV lists all of its text", name)
         subtitles.to_file(self._file, self._format.value)
 
 

@@ -31,6 +31,7 @@ AT_REST = 0.2  # strip pixels: a line that seems to move less than this has not 
 JITTER = 0.1  # thicknesses
 MAX_CORRECTIONS = 6
 SEARCH_REACH = 1.5  # thicknesses
+ENTERING_REACH = 3.0  # thicknesses, for a new line on the picture's edge: it may be sliding in
 SEARCH_PIXELS = 0.025  # of the picture's longer side, if that is more
 RESTING_REACH = 0.4  # thicknesses: a line at rest may jitter, but not jump to the next row
 SUDDEN_TURN = 2.5  # degrees
@@ -100,6 +101,10 @@ class Follower:
     @property
     def resting(self) -> bool:
         return self.motion is Motion.REST and self._frames_at_rest >= 2
+
+    @property
+    def is_sure(self) -> bool:
+        return self.sight is Sight.WHOLE and self.match.score > ALIGNED
 
     def advance(self, step: Step, outline: Array) -> Sight:
         """Find the line after a step. `outline` is its polygon before the step."""
@@ -249,7 +254,9 @@ class Follower:
     def _reach(self, step: Step) -> float:
         if self.resting and (step.camera.matrix is IDENTITY or self.record.left_behind):
             return RESTING_REACH * self.thickness
-        return max(SEARCH_REACH * self.thickness, SEARCH_PIXELS * max(step.view.size))
+        is_entering = self.motion is Motion.UNKNOWN and self.template.inside is not None
+        reach = ENTERING_REACH if is_entering else SEARCH_REACH
+        return max(reach * self.thickness, SEARCH_PIXELS * max(step.view.size))
 
     def _aligned(self, view: View, match: Match) -> Match:
         for _ in range(MAX_CORRECTIONS):

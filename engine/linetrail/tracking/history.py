@@ -76,7 +76,9 @@ class History:
             sighting = trail.sighting(follower)
             other = occupant(earlier, sighting.ribbon, ignored)
             if other is not None:
-                past.was = other
+                # Other words in the same place match in part, as they may share some letters.
+                past.rewritten = other.follower.resting and not follower.is_sure
+                past.was = None if past.rewritten else other
                 break
             past.sightings.append((earlier, sighting))
             if later is self.moments[-1] and trail.frames <= 1:

@@ -24,6 +24,8 @@ NEIGHBOURS = np.ones((3, 3), np.uint8)
 INK_SHORTFALL = 0.35  # a pixel this near the ink's level is ink
 FLIP = 0.4  # a pixel that changes this much has become, or stopped being, ink
 QUIET = 0.05  # mean change of a margin across which nothing has passed
+FADE = 0.15  # ink that changes this much all along the line lets the background show through
+NEW_GROUND = 0.6  # the same ink stands out this much less: the background has changed
 FAINTEST = 12.0  # grey levels of contrast below which a change cannot be told from noise
 
 # Pixels of the strip, within one window.
@@ -38,6 +40,7 @@ MARGIN_WEIGHT = 3  # a flip in the margin excuses this many inside the line
 SHAKEN_PER_LOST = 2.5  # ink pixels that change a little, for each that goes, if the text is opaque
 LEGIBLE_THICKNESS = 18.0  # pixels; compression garbles smaller text, and the strip enlarges that
 SETTLING_SECONDS = 0.18
+FADING_SCORE = 0.7  # a line that matches worse may have lost its ink to other words
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Comparison:
 def compare(template: Template, before: Match, after: Match, resting: bool) -> Comparison:
     """Compare the last whole view of a line with a later one."""
     difference = _Difference(template, before, after)
-    if not difference.is_legible:
+    if not difference.is_legible or difference.is_fading:
         return Comparison()
     moved = resting and 2 * int(np.count_nonzero(difference.stir > 2 * QUIET)) > len(
         difference.stir
@@ -73,14 +76,22 @@ class _Difference:
         self._levels = _levels(before.values, template), _levels(after.values, template)
         (old_level, old_contrast), (new_level, new_contrast) = self._levels
         contrast = max(old_contrast, new_contrast, FAINTEST)
-        self.is_legible = min(old_contrast, new_contrast) >= max(FAINTEST, 0.4 * contrast)
+        weaker, drift = min(old_contrast, new_contrast), new_level - old_level
+        has_faded = abs(drift) > FADE * contrast
+        on_new_ground = not has_faded and 2 * FAINTEST <= weaker < NEW_GROUND * contrast
+        self.is_legible = on_new_ground or weaker >= max(FAINTEST, 0.4 * contrast)
+        self.is_fading = has_faded and after.score > FADING_SCORE
         self.enlargement = max(LEGIBLE_THICKNESS / (template.ribbon.thickness * template.scale), 1)
         raw = after.values - before.values
+        if on_new_ground:  # the fainter view is stretched to the other's contrast
+            raw = contrast * (
+                np.maximum((after.values - new_level) / new_contrast, -1)
+                - np.maximum((before.values - old_level) / old_contrast, -1)
+            )
         for inside in (before.inside, after.inside, template.inside):
             if inside is not None:
                 raw *= inside
         # A fade moves the ink and leaves the background; a change of light moves both.
-        drift = new_level - old_level
         self.change = (raw - np.minimum(np.maximum(raw, min(drift, 0)), max(drift, 0))) / contrast
         size = np.abs(self.change)
         self.flips = size > FLIP

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from linetrail.events import Kind
-from tests.engine.tracking.clips import noisy, plain, scenery, track, write
+from tests.engine.tracking.clips import BLACK, noisy, plain, scenery, track, write
 
 
 def test_caption_keeps_its_id_across_cuts():
@@ -108,3 +108,20 @@ def test_text_that_differs_from_its_board_only_in_colour_is_timed_exactly():
     board[:] = (0, 130, 0)
     lettered = write(board, "SUMMER SALE", 100, 140, 40, fill=(0, 0, 255), edge=0)
     assert track(lettered if 7 <= n <= 15 else board for n in range(22)).spans == [(7, 15)]
+
+
+@pytest.mark.parametrize("grounds", [(205, 20), (20, 205)], ids=["darker", "lighter"])
+@pytest.mark.parametrize("texts", [("GATE 12 OPEN", "GATE 47 OPEN"), ("A NEW DAWN", "A RED BARN")])
+def test_bare_words_that_change_with_the_contrast_at_a_cut_split_the_track(texts, grounds):
+    result = track(write(plain(grounds[n > 8]), texts[n > 8], 90, 230, edge=0) for n in range(18))
+    assert result.spans == [(0, 8), (9, 17)]
+
+
+def test_bare_lettering_that_fades_over_a_moving_picture_is_one_track():
+    opacities = np.interp(range(24), [8, 18], [1, 0])
+    result = track(
+        write(scenery(2, 5 * n - 100), "The Harbour Trust presents", 60, 140, 20, BLACK, 0, o)
+        for n, o in enumerate(opacities)
+    )
+    [(first, last)] = result.spans
+    assert first == 0 and 15 <= last < 18

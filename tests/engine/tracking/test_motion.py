@@ -155,3 +155,11 @@ def test_text_on_a_vehicle_is_part_of_the_scene():
     pictures = (sign(scenery(1), "REMOVALS", 40 + 6 * n, 100 + n) for n in range(25))
     [found] = track(pictures).tracks
     assert found.kind is Kind.SCENE
+
+
+def test_a_title_that_shoots_in_from_the_edge_is_one_track():
+    result = track(
+        write(plain(), "Breaking news tonight", max(480 - 55 * n, 40), 140) for n in range(16)
+    )
+    [(first, last)] = result.spans
+    assert first <= 2 and last == 15
