@@ -14,7 +14,7 @@ from linetrail.tracking.camera import CameraMotion
 from linetrail.tracking.changes import Mask
 from linetrail.tracking.geometry import IDENTITY, bounds, magnification, rotation, shift
 from linetrail.tracking.kinds import MotionRecord
-from linetrail.tracking.rewrite import Amendment, compare
+from linetrail.tracking.rewrite import Amendment, compare, is_replaced
 from linetrail.tracking.template import Match, Template
 from linetrail.tracking.view import View
 
@@ -151,6 +151,10 @@ class Follower:
     def _compared(self, step: Step, match: Match, sight: Sight) -> Sight:
         """What is left of a sighting after comparing it with the last whole one."""
         resting = self._stays(match.pose, step)
+        # A centred caption hops when one of its words is replaced by a longer or shorter one.
+        abrupt = self._hops(match.pose, step) or (self.resting and step.camera.cut)
+        if abrupt and sight is Sight.PART and is_replaced(self.template, self._last_whole, match):
+            return Sight.REWRITTEN
         # A line that travels by itself may be running under something, such as a ticker's label.
         travels = self.motion is Motion.OWN or self.jumped
         ends_show = min(match.cells[0], match.cells[-1]) > CELL_SURE
@@ -189,6 +193,11 @@ class Follower:
         if self.resting:
             return self._distance(pose, self.pose) < JITTER * self.thickness
         return pose is self.pose and (self.motion is Motion.REST or step.camera.matrix is IDENTITY)
+
+    def _hops(self, pose: Array, step: Step) -> bool:
+        """Whether a line that was at rest has left its place, and not with the camera."""
+        with_camera = step.camera.matrix @ self.pose
+        return self.resting and self._distance(pose, with_camera) > JITTER * self.thickness
 
     def _is_untouched(self, step: Step, outline: Array) -> bool:
         if not self.sight.seen and self.motion is Motion.OWN:

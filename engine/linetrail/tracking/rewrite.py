@@ -33,6 +33,7 @@ STROKE_PIXELS = 3.0  # the least that changes between two digits, such as 5 and 
 SWAP_PIXELS = 8.0  # both lost and gained, where the background is changing too
 MOVING_SWAP_PIXELS = 18.0  # the same for a moving line, less what a shift of one pixel explains
 TURNED_EDGES, STROKE_EDGES = 5.0, 1.0  # edges that must turn with a swap, and with a stroke
+CHARACTER_EDGES = 40.0  # and where a character has gone
 PIXELS_PER_STIR = 100  # the less calm the margins, the larger a stroke must be
 CHARACTER_COLUMNS, CHARACTER_PIXELS = 4, 25  # more than a blinking colon or cursor
 MARGIN_WEIGHT = 3  # a flip in the margin excuses this many inside the line
@@ -53,11 +54,9 @@ class Comparison:
 def compare(template: Template, before: Match, after: Match, resting: bool) -> Comparison:
     """Compare the last whole view of a line with a later one."""
     difference = _Difference(template, before, after)
-    if not difference.is_legible or difference.is_fading:
+    if not difference.is_legible:
         return Comparison()
-    moved = resting and 2 * int(np.count_nonzero(difference.stir > 2 * QUIET)) > len(
-        difference.stir
-    )
+    moved = resting and float(np.mean(difference.stir > 2 * QUIET)) > 0.5
     if np.count_nonzero(difference.flips[LINE]) < STROKE_PIXELS:
         return Comparison(background_moved=moved)
     if difference.is_swap(resting):
@@ -70,17 +69,26 @@ def compare(template: Template, before: Match, after: Match, resting: bool) -> C
     return Comparison(difference.is_stroke(strokes, float(characters.sum())), moved)
 
 
+def is_replaced(template: Template, before: Match, after: Match) -> bool:
+    """Whether words have changed, given that nothing can have moved in front of the line."""
+    difference = _Difference(template, before, after)
+    return difference.is_legible and (
+        difference.is_swap(resting=True) or difference.has_lost_characters()
+    )
+
+
 class _Difference:
     def __init__(self, template: Template, before: Match, after: Match) -> None:
         self._template, self._before, self._after = template, before, after
         self._levels = _levels(before.values, template), _levels(after.values, template)
         (old_level, old_contrast), (new_level, new_contrast) = self._levels
-        contrast = max(old_contrast, new_contrast, FAINTEST)
+        self._contrast = contrast = max(old_contrast, new_contrast, FAINTEST)
         weaker, drift = min(old_contrast, new_contrast), new_level - old_level
         has_faded = abs(drift) > FADE * contrast
         on_new_ground = not has_faded and 2 * FAINTEST <= weaker < NEW_GROUND * contrast
-        self.is_legible = on_new_ground or weaker >= max(FAINTEST, 0.4 * contrast)
-        self.is_fading = has_faded and after.score > FADING_SCORE
+        is_fading = has_faded and after.score > FADING_SCORE
+        is_clear = on_new_ground or weaker >= max(FAINTEST, 0.4 * contrast)
+        self.is_legible = is_clear and not is_fading
         self.enlargement = max(LEGIBLE_THICKNESS / (template.ribbon.thickness * template.scale), 1)
         raw = after.values - before.values
         if on_new_ground:  # the fainter view is stretched to the other's contrast
@@ -117,16 +125,38 @@ class _Difference:
     def _nearby_stir(self) -> Array:
         return _nearby(_windowed(self.stir), ROWS) / len(WINDOW)
 
+    @cached_property
+    def _peaks(self) -> list[Array]:
+        return [cv2.dilate(match.values, NEIGHBOURS) for match in (self._before, self._after)]
+
+    @cached_property
+    def _gone(self) -> Array:
+        return np.asarray(self._inks[0] & (self.change < -FLIP))
+
+    @cached_property
+    def _is_opaque(self) -> bool:
+        """The ink of a see-through line changes a little all over when its background does."""
+        ink, (old_peaks, new_peaks) = self._template.ink, self._peaks
+        # A shift by part of a pixel changes the ink too, but leaves its peaks as they were.
+        stirred = np.minimum(np.abs(self.change), np.abs(new_peaks - old_peaks) / self._contrast)
+        shaken = np.count_nonzero(ink & self._inks[0] & (stirred > FLIP / 3))
+        return bool(shaken <= (1 + SHAKEN_PER_LOST) * np.count_nonzero(ink & self._gone) + 10)
+
+    def has_lost_characters(self) -> bool:
+        """A background can drown opaque ink, but it cannot take any away."""
+        lost = _windowed((self._gone & self._template.ink)[LINE].sum(axis=0))
+        enough = (lost >= SWAP_PIXELS * self.enlargement) & (self._turned >= CHARACTER_EDGES)
+        return self._is_opaque and bool(enough.any())
+
     def is_swap(self, resting: bool) -> bool:
         """Whether ink went and came in one place, and the strokes' edges turned with it."""
-        template, (was_ink, is_ink) = self._template, self._inks
-        gone, come = was_ink & (self.change < -FLIP), is_ink & (self.change > FLIP)
-        shaken = np.count_nonzero(template.ink & was_ink & (np.abs(self.change) > FLIP / 3))
-        if shaken > (1 + SHAKEN_PER_LOST) * np.count_nonzero(template.ink & gone) + 10:
+        if not self._is_opaque:
             return False
+        template, (was_ink, is_ink) = self._template, self._inks
+        gone, come = self._gone, is_ink & (self.change > FLIP)
         if not resting:
-            gone &= cv2.dilate(self._after.values, NEIGHBOURS) < self._thresholds[1]
-            come &= cv2.dilate(self._before.values, NEIGHBOURS) < self._thresholds[0]
+            gone = gone & (self._peaks[1] < self._thresholds[1])
+            come &= self._peaks[0] < self._thresholds[0]
         lost, gained = _unexcused(gone, template.ink), _unexcused(come, ~template.ink)
         least = (
             SWAP_PIXELS * self.enlargement if resting else MOVING_SWAP_PIXELS * self.enlargement**2

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from linetrail.events import Kind
-from tests.engine.tracking.clips import BLACK, noisy, plain, scenery, track, write
+from tests.engine.tracking.clips import BLACK, font, noisy, plain, scenery, track, write
 
 
 def test_caption_keeps_its_id_across_cuts():
@@ -125,3 +125,22 @@ def test_bare_lettering_that_fades_over_a_moving_picture_is_one_track():
     )
     [(first, last)] = result.spans
     assert first == 0 and 15 <= last < 18
+
+
+@pytest.mark.parametrize("cut", [False, True], ids=["in a shot", "at a cut to white"])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("You come here it said", "You come here it will"),
+        ("This way back there", "Not way back there"),
+        ("Then it is home again", "Then it is never again"),
+    ],
+)
+def test_a_centred_caption_that_shifts_as_one_word_changes_splits_on_its_frame(texts, cut):
+    def picture(is_second, n):
+        ground = scenery(2, 3 * n) // 4 + 190 if cut and is_second else scenery(1, 3 * n)
+        return write(
+            ground, texts[is_second], 240 - font(24).getlength(texts[is_second]) / 2, 230, 24
+        )
+
+    assert track(picture(n > 8, n) for n in range(20)).spans == [(0, 8), (9, 19)]
