@@ -97,7 +97,7 @@ def elect(votes: list[Vote]) -> Reading | None:
 
     def support(candidate: Vote) -> float:
         return sum(
-            (vote.quality * vote.reading.confidence**4) ** 3
+            (vote.quality / votes[0].quality * vote.reading.confidence**4) ** 3
             * SequenceMatcher(None, candidate.reading.text, vote.reading.text, False).ratio()
             for vote in legible
         )

@@ -24,6 +24,7 @@ CELL_SEEN = 0.35
 CELL_SURE = 0.65
 LONG_LINE_SEEN = 0.42  # short lines need more, as they match by chance more easily
 ALIGNED = 0.7  # a moving line that matches worse may only be out of place, not rewritten
+CREEP = 0.015  # a change of score from one frame to the next that noise does not explain
 CONVINCING = 0.88  # of the last score: no other motion is worth trying
 
 SETTLED = 0.4  # strip pixels: a correction this small needs no second look
@@ -89,6 +90,7 @@ class Follower:
         self.match = self._last_whole = template.match(view, self.pose)
         self.sight = Sight.WHOLE
         self._amendment: Amendment | None = None
+        self.creeping = False  # whether the hidden part has changed since the line was whole
 
     @property
     def ribbon(self) -> Ribbon:
@@ -135,6 +137,8 @@ class Follower:
         expected, *others = self._guesses(step)
         match = self._locate(step, expected, others)
         sight = _judge(match)
+        shifting = abs(match.score - self.match.score) > CREEP
+        self.creeping = self.sight is not Sight.WHOLE and (self.creeping or shifting)
         if sight.seen:
             sight = self._compared(step, match, sight)
         if sight.seen:
@@ -152,8 +156,9 @@ class Follower:
         """What is left of a sighting after comparing it with the last whole one."""
         resting = self._stays(match.pose, step)
         # A centred caption hops when one of its words is replaced by a longer or shorter one.
-        abrupt = self._hops(match.pose, step) or (self.resting and step.camera.cut)
-        if abrupt and sight is Sight.PART and is_replaced(self.template, self._last_whole, match):
+        abrupt = self.resting and (step.camera.cut or self._hops(match.pose, step))
+        broken = sight is Sight.PART and self.sight is not Sight.PART
+        if abrupt and broken and is_replaced(self.template, self._last_whole, match):
             return Sight.REWRITTEN
         # A line that travels by itself may be running under something, such as a ticker's label.
         travels = self.motion is Motion.OWN or self.jumped
@@ -161,7 +166,7 @@ class Follower:
         if not resting and (match.score < ALIGNED or (travels and not ends_show)):
             return sight
         comparison = compare(self.template, self._last_whole, match, resting)
-        if comparison.rewritten:
+        if comparison.rewritten and not self._is_under_cover(match, sight, resting):
             return Sight.REWRITTEN
         if resting and (step.camera.cut or comparison.background_moved):
             self.record.add_changed_background(step.camera.cut)
@@ -172,6 +177,12 @@ class Follower:
         else:
             self._amendment = None
         return Sight.PART if self._amendment else sight
+
+    def _is_under_cover(self, match: Match, sight: Sight, resting: bool) -> bool:
+        """Whether what looks like new text crept in bit by bit, as a patterned coat does."""
+        if sight is not Sight.PART or not self.creeping:
+            return False
+        return not compare(self.template, self.match, match, resting).rewritten
 
     def renew_template(self, view: View) -> None:
         """Take a new template once the line has grown, brightened or slowly changed its look."""
@@ -195,9 +206,9 @@ class Follower:
         return pose is self.pose and (self.motion is Motion.REST or step.camera.matrix is IDENTITY)
 
     def _hops(self, pose: Array, step: Step) -> bool:
-        """Whether a line that was at rest has left its place, and not with the camera."""
-        with_camera = step.camera.matrix @ self.pose
-        return self.resting and self._distance(pose, with_camera) > JITTER * self.thickness
+        """Whether the line has left its place, and not with the camera."""
+        places = self.pose, step.camera.matrix @ self.pose
+        return min(self._distance(pose, place) for place in places) > JITTER * self.thickness
 
     def _is_untouched(self, step: Step, outline: Array) -> bool:
         if not self.sight.seen and self.motion is Motion.OWN:

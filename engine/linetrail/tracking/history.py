@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from linetrail.ribbon import Ribbon, project
-from linetrail.tracking.follower import Follower, Sight
+from linetrail.tracking.follower import JITTER, Follower, Sight
 from linetrail.tracking.geometry import bounds, common_area, touch
-from linetrail.tracking.trail import Moment, Sighting, Trail
+from linetrail.tracking.rows import reaches_beyond
+from linetrail.tracking.trail import Moment, Sighting, Trail, is_cut
 
 SECONDS_KEPT = 0.5
 FEWEST_KEPT = 2  # frames
@@ -76,14 +77,26 @@ class History:
             sighting = trail.sighting(follower)
             other = occupant(earlier, sighting.ribbon, ignored)
             if other is not None:
-                # Other words in the same place match in part, as they may share some letters.
-                past.rewritten = other.follower.resting and not follower.is_sure
+                past.rewritten = _replaces(trail, follower, other, earlier)
                 past.was = None if past.rewritten else other
                 break
             past.sightings.append((earlier, sighting))
             if later is self.moments[-1] and trail.frames <= 1:
                 newest.motion, newest.velocity = follower.motion, follower.velocity
         return past
+
+
+def _replaces(trail: Trail, traced: Follower, other: Trail, moment: Moment) -> bool:
+    """Whether a trail only shares some words with the line at rest that it was traced back to."""
+    last_seen = moment.sightings[other]
+    if not other.follower.resting or not last_seen.quality:  # it was going under something
+        return False
+    if not traced.is_sure:
+        return True
+    ribbon = traced.ribbon
+    shift = np.hypot(*(ribbon.centre[0] - trail.ribbon.centre[0]))
+    is_recentred = shift > JITTER * ribbon.thickness and not is_cut(trail.ribbon, moment.view.size)
+    return bool(is_recentred and reaches_beyond(last_seen.ribbon, ribbon))
 
 
 def occupant(moment: Moment, ribbon: Ribbon, ignored: set[Trail]) -> Trail | None:

@@ -13,6 +13,7 @@ from linetrail.tracking.finder import Finder, is_inside, neighbourhoods
 from linetrail.tracking.follower import Sight
 from linetrail.tracking.geometry import IDENTITY, Box, hull, iou, overlaps
 from linetrail.tracking.roster import Roster
+from linetrail.tracking.rows import reaches_beyond
 from linetrail.tracking.schedule import Schedule
 from linetrail.tracking.trail import Moment, Trail, is_cut
 
@@ -171,5 +172,6 @@ class Lookout:
         return any(
             piece.score < dismissed.score + MORE_LIKELY
             and iou(piece.ribbon, dismissed.ribbon) > 0.6
+            and not reaches_beyond(piece.ribbon, dismissed.ribbon)
             for dismissed in self._dismissed
         )

@@ -11,8 +11,11 @@ from linetrail.events import Event, FrameResult, Polygon, Track, TrackedLine, Tr
 from linetrail.options import Selection
 from linetrail.ribbon import Ribbon
 from linetrail.tracking.geometry import scaling, within
+from linetrail.tracking.rows import CHARACTER
 from linetrail.tracking.trail import Moment, Sighting, Trail
 from linetrail.video.frame import Frame
+
+GROWN_WORTH = 2.0
 
 
 class Observer(Protocol):
@@ -21,8 +24,8 @@ class Observer(Protocol):
     def see(self, track_id: int, ribbon: Ribbon, frame: Frame, quality: float) -> Iterable[Event]:
         """Look at a line, and return any events that should follow the frame's.
 
-        `ribbon` is in display pixels. `quality` ranks the views of one track, larger and sharper
-        first, and is 0 where the line is partly hidden or cut by the picture's edge.
+        `ribbon` is in display pixels. `quality` ranks the views of one track, fuller, larger and
+        sharper first, and is 0 where the line is partly hidden or cut by the picture's edge.
         """
 
     def end(self, track: Track) -> Track:
@@ -36,6 +39,15 @@ class _OpenTrack:
     end: float = 0.0
     best: tuple[float, int, Polygon] = (-1.0, 0, ())  # quality, frame, polygon
     drawn: tuple[Ribbon, Ribbon, Polygon] | None = None  # saves work while the line rests
+    _length: float = 0.0
+    _worth: float = 1.0
+
+    def quality(self, sighting: Sighting) -> float:
+        """A line that has grown, by typing or by entering the picture, outranks its past."""
+        outline = sighting.outline
+        if sighting.quality and outline.length > self._length + CHARACTER * outline.thickness:
+            self._length, self._worth = outline.length, self._worth * GROWN_WORTH
+        return sighting.quality * self._worth
 
 
 class Reporter:
@@ -65,7 +77,7 @@ class Reporter:
                 yield track.start
             track_id = track.start.track_id
             whole = within(ribbon.polygon, (-1, -1, frame.width + 1, frame.height + 1)).all()
-            quality = sighting.quality if whole else 0.0
+            quality = track.quality(sighting) if whole else 0.0
             track.drawn = sighting.ribbon, ribbon, polygon
             track.last_frame, track.end = frame.index, moment.end
             if quality > track.best[0]:

@@ -19,10 +19,12 @@ from linetrail.tracking.template import Match, Template
 LINE = np.s_[SIDE_ROWS - 2 : SIDE_ROWS + ROWS + 2]  # rows
 WINDOW = np.ones(ROWS * 3 // 4)  # columns over which changes add up: about one character
 NEIGHBOURS = np.ones((3, 3), np.uint8)
+WIDER_THAN_A_STROKE = np.ones((9, 9), np.uint8)
 
 # Shares of the contrast between the ink and what borders it.
 INK_SHORTFALL = 0.35  # a pixel this near the ink's level is ink
 FLIP = 0.4  # a pixel that changes this much has become, or stopped being, ink
+RIDGE = 0.3  # new ink stands this far above its surroundings; a bright object does not
 QUIET = 0.05  # mean change of a margin across which nothing has passed
 FADE = 0.15  # ink that changes this much all along the line lets the background show through
 NEW_GROUND = 0.6  # the same ink stands out this much less: the background has changed
@@ -153,7 +155,8 @@ class _Difference:
         if not self._is_opaque:
             return False
         template, (was_ink, is_ink) = self._template, self._inks
-        gone, come = self._gone, is_ink & (self.change > FLIP)
+        ridges = cv2.morphologyEx(self._after.values, cv2.MORPH_TOPHAT, WIDER_THAN_A_STROKE)
+        gone, come = self._gone, is_ink & (self.change > FLIP) & (ridges > RIDGE * self._contrast)
         if not resting:
             gone = gone & (self._peaks[1] < self._thresholds[1])
             come &= self._peaks[0] < self._thresholds[0]

@@ -99,7 +99,7 @@ class Roster:
         """Start a trail and trace it back, unless it proves to be one that was lost."""
         line = replace(line, ribbon=line.ribbon.from_left_or_top())
         template = Template(moment.view, line.ribbon, IDENTITY)
-        if template.is_blank:
+        if template.is_blank or self._peeps_out(line.ribbon):
             return None
         trail = Trail(line, template, moment)
         trail.mark(moment)
@@ -147,6 +147,15 @@ class Roster:
         scrolled_off = left and trail.follower.motion is Motion.OWN
         expired = moment.time - trail.last_time > HIDDEN_SECONDS
         return expired or scrolled_off
+
+    def _peeps_out(self, ribbon: Ribbon) -> bool:
+        """Whether this is the little that shows of a line that something has moved in front of."""
+        return any(
+            common_area(ribbon, trail.ribbon) > SAME_PLACE * ribbon.shape.area
+            and 2 * ribbon.length < trail.ribbon.length
+            for trail in self.trails
+            if trail.follower.creeping and trail.follower.resting and not trail.follower.sight.seen
+        )
 
     def _join_neighbours(self, moment: Moment) -> None:
         """Merge lines that abut and move as one, which a ticker and its label do not."""
