@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,12 +13,17 @@ from linetrail.export import Format
 from linetrail.options import Gesture, Method, Region
 
 OUTPUT, SELECTING, ENGINE = "Output", "Selecting", "Engine"
+ACCESS = "Set LINETRAIL_TOKEN for its token; for TLS, set LINETRAIL_CA_FILE or write grpcs://."
 
 
-def option(panel: str, help: str, metavar: str | None = None, *names: str) -> Any:
+def option(panel: str | None, help: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(
         *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False
     )
+
+
+def flag(panel: str | None, help: str, name: str) -> Any:
+    return option(panel, help, " ", name)  # typer would show <bool>, as if it took a value
 
 
 FormatOption = Annotated[
@@ -33,7 +39,7 @@ OutputOption = Annotated[
     str | None,
     option(OUTPUT, "A file, or a folder for one file an input.", "PATH", "--output", "-o"),
 ]
-ReadOption = Annotated[bool, option(OUTPUT, "Read the text of each line.", None, "--read")]
+ReadOption = Annotated[bool, flag(OUTPUT, "Read the text of each line.", "--read")]
 RegionOption = Annotated[
     list[str] | None,
     option(SELECTING, "Search only here: pixels, or 0,70%,100%,100%. Repeatable.", "L,T,R,B"),
@@ -54,7 +60,7 @@ SwipeOption = Annotated[
     str | None, option(SELECTING, "Only the line along this stroke.", "X0,Y0,X1,Y1")
 ]
 ServerOption = Annotated[
-    str | None, option(ENGINE, "Let this linetrail server do the work.", "HOST:PORT")
+    str | None, option(ENGINE, f"Let this linetrail server do the work. {ACCESS}", "HOST:PORT")
 ]
 MethodOption = Annotated[
     Method,
@@ -82,7 +88,6 @@ def gesture(tap: str | None, swipe: str | None, time: float = 0.0) -> Gesture | 
 
 def seconds(text: str) -> float:
     """Read `90`, `1:30` or `0:01:30.5`."""
-    try:
-        return sum(float(part) * 60.0**i for i, part in enumerate(reversed(text.split(":", 2))))
-    except ValueError:
-        raise OptionError(f"expected seconds or H:MM:SS, not {text!r}") from None
+    if not re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)", text):
+        raise OptionError(f"expected seconds or H:MM:SS, not {text!r}")
+    return sum(float(part) * 60.0**i for i, part in enumerate(reversed(text.split(":"))))

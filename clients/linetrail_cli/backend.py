@@ -18,6 +18,7 @@ from linetrail.options import Options
 if TYPE_CHECKING:
     from linetrail.engine import Engine
 
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 STOP_SECONDS = 2.0  # how long Ctrl-C waits for a source that has fallen silent
 
 
@@ -42,7 +43,7 @@ def open_backend(
         raise OptionError("a server's operator chooses --models, --threads and --reader-model")
     from linetrail_client import Client
 
-    with Client(server) as client, _handling_signals(signal.default_int_handler):
+    with Client(server) as client, handling_signals(signal.default_int_handler):
         yield client
 
 
@@ -77,7 +78,7 @@ def _interrupt_between_frames() -> Iterator[threading.Event]:
         stop.set()
         reminder.start()
 
-    with _handling_signals(on_signal):
+    with handling_signals(on_signal):
         try:
             yield stop
         finally:
@@ -87,11 +88,12 @@ def _interrupt_between_frames() -> Iterator[threading.Event]:
 
 
 @contextmanager
-def _handling_signals(handler: Callable[..., Any]) -> Iterator[None]:
-    """A polite request to terminate deserves the same care as Ctrl-C."""
-    previous = {
-        number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)
-    }
+def handling_signals(handler: Callable[..., Any]) -> Iterator[None]:
+    """A polite request to terminate, or a closed terminal, deserves the same care as Ctrl-C."""
+    numbers = [number for number in signal.Signals if number.name in STOP_SIGNALS]
+    # nohup has the last word on a closed terminal.
+    numbers = [n for n in numbers if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
+    previous = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
     finally:

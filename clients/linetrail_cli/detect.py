@@ -9,6 +9,7 @@ import typer
 
 from linetrail.errors import InputError, OptionError
 from linetrail.events import Detection
+from linetrail.export import Format
 from linetrail.export.output import writing
 from linetrail.options import Method, Options, Selection
 from linetrail_cli import arguments as shared
@@ -25,10 +26,18 @@ if TYPE_CHECKING:
 def detect(
     pictures: Annotated[
         list[str],
-        typer.Argument(metavar="PICTURE...", help="Files, folders, or - for standard input."),
+        typer.Argument(metavar="PICTURE", help="Files, folders, or - for standard input."),
     ],
     output: shared.OutputOption = None,
-    format: shared.FormatOption = None,
+    format: Annotated[
+        Format | None,
+        option(
+            OUTPUT,
+            "table, jsonl, csv or crops. Default: by the extension of -o, or table.",
+            "NAME",
+            "--format",
+        ),
+    ] = None,
     read: shared.ReadOption = False,
     annotate: Annotated[
         Path | None, option(OUTPUT, "Save the picture with its lines drawn on it.", "OUT.png")
@@ -67,7 +76,7 @@ def detect(
         raise OptionError("--annotate and --explain take one picture")
     if explain and server:
         raise OptionError("--explain needs the engine in this process: leave out --server")
-    protect(sources, [annotate, explain])
+    protect(sources, [*outputs.paths, annotate, explain])
     read, gesture = read or bool(reader_model), shared.gesture(tap, swipe)
     options = outputs.format.needs(Options(method, read=read, selection=selection, gesture=gesture))
 

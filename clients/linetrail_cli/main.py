@@ -1,4 +1,4 @@
-"""The commands, and how their failures reach the user."""
+"""The process: its settings, and how failures reach the user."""
 
 import io
 import logging
@@ -6,25 +6,9 @@ import os
 import sys
 import warnings
 
-import typer
-
 from linetrail.errors import LinetrailError, OptionError
-from linetrail_cli.detect import detect
-from linetrail_cli.output import complain
-from linetrail_cli.sample import sample
-from linetrail_cli.serve import serve
-from linetrail_cli.track import track
-from linetrail_cli.watch import watch
 
-app = typer.Typer(
-    help="Find lines of text in pictures and video, follow them, and read them.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (track, detect, serve, watch, sample):
-    app.command()(command)
+INTERRUPTED = 130
 
 
 def main() -> None:
@@ -33,12 +17,19 @@ def main() -> None:
     # Small arrays gain nothing from thread pools, whose waiting burns a core.
     for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines repeat our errors, at length
     warnings.filterwarnings("ignore", module="PIL")  # about tags and sizes that we handle
     logging.lastResort = logging.StreamHandler()
     logging.lastResort.setLevel(logging.WARNING)
     logging.lastResort.setFormatter(logging.Formatter("linetrail: %(message)s"))
     try:
+        from linetrail_cli.commands import app  # in here, as Ctrl-C may come while it loads
+
         app(prog_name="linetrail")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     except LinetrailError as error:
+        from linetrail_cli.output import complain
+
         complain(str(error))
         sys.exit(2 if isinstance(error, OptionError) else 1)

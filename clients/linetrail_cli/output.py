@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Self
 
 from linetrail.errors import OptionError
-from linetrail.events import Event
 from linetrail.export import Export, Format
 from linetrail.export.escaping import printable
 from linetrail_cli.sources import Source
@@ -39,7 +38,7 @@ class Outputs:
             or (is_batch and not self._path.suffix)
         )
         if self._path and not (format or by_extension or is_folder):
-            raise OptionError(f"the extension of {path} names no format: give --format")
+            raise OptionError(f"the extension of {path} names no format: give --format, or FOLDER/")
         self.format = format or (Format.JSONL if is_folder else by_extension or Format.TABLE)
         if self._path and is_folder and (is_batch or self.format is not Format.CROPS):
             self._own_paths = paths_in(self._path, sources, self.format.extension)
@@ -47,7 +46,7 @@ class Outputs:
             raise OptionError(f"{self.format} holds one input: name a folder with -o FOLDER/")
         else:
             self._shared = Export(self._path, self.format, live=live, name_sources=len(sources) > 1)
-        protect(sources, [self._path, *self._own_paths.values()])
+        self.paths: list[Path | None] = [*self._own_paths.values()] or [self._path]
 
     def __enter__(self) -> Self:
         return self
@@ -79,27 +78,24 @@ def paths_in(folder: Path, sources: list[Source], extension: str) -> dict[Source
         name = stem if stems[stem.casefold()] == 1 else str(source.relative)
         used[name.casefold()] += 1
         number = f"-{used[name.casefold()]}" if used[name.casefold()] > 1 else ""
-        paths[source] = folder / f"{name}{number}{extension}"
+        path = paths[source] = folder / f"{name}{number}{extension}"
+        # Nobody named this file, and beside a video it is likely somebody's own work.
+        if path.is_file() and path.parent.resolve() == Path(source.location).parent.resolve():
+            raise OptionError(f"{path} already exists: remove it, or name another folder")
     return paths
 
 
 def protect(sources: list[Source], outputs: Iterable[Path | None]) -> None:
-    """Refuse to write over an input."""
+    """Refuse to write over an input, or to write one file twice."""
 
     def identity(path: str | Path) -> tuple[int, int]:
         return os.stat(path).st_dev, os.stat(path).st_ino
 
     inputs = {identity(source.location) for source in sources if os.path.isfile(source.location)}
-    for path in outputs:
-        if path and os.path.isfile(path) and identity(path) in inputs:
+    written = set()
+    for path in filter(None, outputs):
+        if os.path.isfile(path) and identity(path) in inputs:
             raise OptionError(f"{path} is an input, so it cannot be an output too")
-
-
-def write_events(
-    events: Iterable[Event], source_name: str, format: Format | None, path: str | None
-) -> None:
-    """Write one live stream's events as they come."""
-    source = Source(source_name, source_name, Path(source_name))
-    with Outputs([source], path, format, live=True) as outputs, outputs.export(source) as export:
-        for event in events:
-            export.write(source_name, event)
+        if path.resolve() in written:
+            raise OptionError(f"{path} is named for two outputs")
+        written.add(path.resolve())

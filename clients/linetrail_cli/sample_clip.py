@@ -36,7 +36,8 @@ INK = "#1d2d44"
 
 def write_sample(path: Path) -> None:
     with av.open(f"file:{path}", "w") as container:
-        stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "crf": "22"})
+        # With x264's macroblock tree, the same frames give a different file from run to run.
+        stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "mbtree": "0"})
         stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         for picture in sample_frames():
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))

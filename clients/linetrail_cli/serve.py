@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from linetrail_api.channel import DEFAULT_ADDRESS, DEFAULT_HTTP_ADDRESS
+from linetrail_cli.arguments import flag
 
 
 def _option(metavar: str, description: str, default: str | bool = False) -> Any:
@@ -25,6 +26,7 @@ def serve(
     camera: Annotated[
         list[str] | None, _option("NAME=URL", "A camera to track all the time. Repeat for more.")
     ] = None,
+    read: Annotated[bool, flag(None, "Read the text on each --camera.", "--read")] = False,
     config: Annotated[
         Path | None, _option("FILE", "Settings and cameras, in TOML. SIGHUP reloads the cameras.")
     ] = None,
@@ -43,15 +45,12 @@ def serve(
         Path | None, _option("FILE", "Accept only clients with a certificate from this authority.")
     ] = None,
     insecure: Annotated[
-        bool, typer.Option("--insecure", help="Let anyone in, even beyond this machine.")
+        bool, flag(None, "Let anyone in, even beyond this machine.", "--insecure")
     ] = False,
 ) -> None:
     """Serve the gRPC API, the cameras and the viewer."""
     import asyncio
-    import os
     from functools import partial
-
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines are not JSON
 
     from linetrail_server import app
     from linetrail_server.settings import load_settings
@@ -60,6 +59,7 @@ def serve(
         load_settings,
         config,
         camera or (),
+        read,
         listen=listen,
         http=http,
         workers=workers,

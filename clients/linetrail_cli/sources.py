@@ -56,7 +56,7 @@ def _search(folder: Path, extensions: str, skip: Path | None) -> list[Source]:
         Source(str(path), str(path), path.relative_to(folder), is_from_folder=True)
         for path in sorted(folder.rglob("*"))
         if re.fullmatch(extensions, path.suffix.lower())
-        and path.is_file()
+        and (path.is_file() or not path.exists())  # a broken link deserves its error
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not (skipped and path.resolve().is_relative_to(skipped))
     ]

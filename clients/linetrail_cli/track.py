@@ -11,7 +11,7 @@ from linetrail.errors import InputError, OptionError
 from linetrail.events import Kind
 from linetrail.options import Guides, Method, Options, Selection
 from linetrail_cli import arguments as shared
-from linetrail_cli.arguments import ENGINE, OUTPUT, SELECTING, option, seconds
+from linetrail_cli.arguments import ENGINE, OUTPUT, SELECTING, flag, option, seconds
 from linetrail_cli.backend import open_backend
 from linetrail_cli.output import Outputs, complain, paths_in, protect
 from linetrail_cli.run import run_video
@@ -22,7 +22,7 @@ def track(
     videos: Annotated[
         list[str],
         typer.Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="Files, folders, - for standard input, a camera's URL or a capture device.",
         ),
     ],
@@ -50,11 +50,11 @@ def track(
     at: Annotated[str | None, option(SELECTING, "When --tap or --swipe happens.", "TIME")] = None,
     server: shared.ServerOption = None,
     live: Annotated[
-        bool, option(ENGINE, "Keep up by dropping frames, as with a camera.", None, "--live")
+        bool, flag(ENGINE, "Keep up by dropping frames, as with a camera.", "--live")
     ] = False,
     method: shared.MethodOption = Method.AUTO,
     every_frame: Annotated[
-        bool, option(ENGINE, "Detect on all of every frame: much slower.", None, "--every-frame")
+        bool, flag(ENGINE, "Detect on all of every frame: much slower.", "--every-frame")
     ] = False,
     guides: Annotated[
         Guides,
@@ -97,6 +97,7 @@ def track(
     )
     options = outputs.format.needs(options)
     annotated = _annotated_paths(sources, annotate, options) if annotate else {}
+    protect(sources, [*outputs.paths, *annotated.values()])
 
     failed = False
     with open_backend(server, models, threads, reader_model) as backend, outputs:
@@ -120,5 +121,4 @@ def _annotated_paths(sources: list[Source], path: Path, options: Options) -> dic
         raise OptionError("with several videos, --annotate takes a folder")
     else:
         raise OptionError(f"--annotate takes a name that ends in {', '.join(WRITTEN_VIDEOS)}")
-    protect(sources, paths.values())
     return paths

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-import signal
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from linetrail.errors import OptionError
+from linetrail.export import Format
+from linetrail.open_tracks import OpenTracks
+from linetrail.options import Options
 from linetrail_api.channel import DEFAULT_ADDRESS
-from linetrail_cli.arguments import FormatOption, OutputOption
-from linetrail_cli.output import write_events
+from linetrail_cli.arguments import ACCESS, OUTPUT, FormatOption, option
+from linetrail_cli.backend import handling_signals
+from linetrail_cli.output import Outputs
+from linetrail_cli.sources import Source
 
 if TYPE_CHECKING:
     from linetrail.events import Event
@@ -20,22 +26,23 @@ if TYPE_CHECKING:
 
 def watch(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="The camera. Leave it out for a list.")
+        str | None, typer.Argument(metavar="NAME", help="The camera. Leave it out for a list.")
     ] = None,
     server: Annotated[
-        str, typer.Option(metavar="HOST:PORT", help="The server that has the camera.")
+        str, typer.Option(metavar="HOST:PORT", help=f"The server that has the camera. {ACCESS}")
     ] = DEFAULT_ADDRESS,
-    output: OutputOption = None,
+    output: Annotated[str | None, option(OUTPUT, "A file.", "PATH", "--output", "-o")] = None,
     format: FormatOption = None,
 ) -> None:
     """Follow one of a server's cameras until interrupted."""
     from linetrail_client import Client
 
     with Client(server) as client:
-        if name:
-            write_events(_until_interrupted(client, name), name, format, output)
-            return
         cameras = client.cameras()
+        if name:
+            options = {camera.name: camera.options for camera in cameras}.get(name)
+            _follow(client, name, options, output, format)
+            return
         for camera in cameras:
             print(camera.name, camera.state, camera.problem, sep="\t")
         if not cameras:
@@ -44,11 +51,23 @@ def watch(
             )
 
 
-def _until_interrupted(client: Client, name: str) -> Iterator[Event]:
-    from linetrail.open_tracks import OpenTracks
-    from linetrail.options import Options
+def _follow(
+    client: Client, name: str, options: Options | None, path: str | None, format: Format | None
+) -> None:
+    """`options` is None for a camera that the server does not know, and is about to refuse."""
+    source = Source(name, name, Path(name))
+    outputs = Outputs([source], path, format, live=True)
+    if options and (needed := outputs.format.needs(options)) != options:
+        setting = "read" if needed.read != options.read else "crops"
+        raise OptionError(
+            f"{outputs.format} needs `{setting} = true` in the server's settings for {name}"
+        )
+    with outputs, outputs.export(source) as export:
+        for event in _until_interrupted(client, name, options or Options()):
+            export.write(name, event)
 
-    options = {camera.name: camera.options for camera in client.cameras()}.get(name, Options())
+
+def _until_interrupted(client: Client, name: str, options: Options) -> Iterator[Event]:
     tracks = OpenTracks()
     is_writing = was_interrupted = False
 
@@ -59,9 +78,8 @@ def _until_interrupted(client: Client, name: str) -> Iterator[Event]:
             raise KeyboardInterrupt
         was_interrupted = True
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, interrupt)
-    with suppress(KeyboardInterrupt), closing(client.watch(name)) as events:
+    events = client.watch(name)
+    with handling_signals(interrupt), suppress(KeyboardInterrupt), closing(events):
         for event in events:
             is_writing = True
             tracks.see(event)

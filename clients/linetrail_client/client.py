@@ -92,12 +92,12 @@ class Client:
 
     def track(
         self,
-        source: str | os.PathLike[str] | IO[bytes],
+        source: str | os.PathLike[str] | bytes | IO[bytes],
         options: Options | None = None,
         event_types: Iterable[type[Event]] = (),
         gestures: Queue[Gesture] | None = None,
     ) -> Events:
-        """Track the text in a path, `-`, a binary stream, or a camera that this process relays.
+        """Track the text in a path, `-`, bytes, a binary stream, or a camera to relay.
 
         After a failure, what was found comes first, then an incomplete summary, then the error.
         A gesture put in `gestures` is sent before the next piece of video.

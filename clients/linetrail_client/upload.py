@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 128 << 10
 
 
-def open_source(source: str | os.PathLike[str] | IO[bytes], stack: ExitStack) -> IO[bytes]:
+def open_source(source: str | os.PathLike[str] | bytes | IO[bytes], stack: ExitStack) -> IO[bytes]:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
     if not isinstance(source, str | os.PathLike):
         return source
     if source == "-":  # unbuffered: a thread left waiting on the buffer would hold its lock at exit
@@ -77,9 +79,7 @@ def with_gestures(
 
 
 def to_picture(picture: Picture) -> pb.Picture:
-    if isinstance(picture, bytes):
-        return pb.Picture(encoded=picture)
-    if isinstance(picture, str | os.PathLike):
+    if isinstance(picture, str | os.PathLike | bytes):
         with ExitStack() as stack:
             return pb.Picture(encoded=open_source(picture, stack).read())
     from numpy import ndarray

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from linetrail.engine import Engine
     from linetrail.library import Tracker, detect, track
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Engine",
     "Gesture",

@@ -34,8 +34,8 @@ RESTART_SECONDS = 1.0  # timestamps that go back further than reordering does ha
 
 def is_camera(source: str) -> bool:
     """Whether a source is a URL or a capture device, and not a file."""
-    devices = "|".join(DEVICE_FORMATS)
-    return bool(re.match(rf"(?i)[a-z][a-z0-9+]+://|/dev/video\d+$|/dev/v4l/|({devices}):", source))
+    prefixes = "|".join(DEVICE_FORMATS + NETWORK_SCHEMES)  # a mistyped URL has a password too
+    return bool(re.match(rf"(?i)[a-z][a-z0-9+]+://|/dev/video\d+$|/dev/v4l/|({prefixes}):", source))
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,11 @@ class Camera:
     verify: bool = True
 
     def __post_init__(self) -> None:
-        if not is_camera(self.url) or self._scheme not in (*NETWORK_SCHEMES, ""):
-            raise OptionError("a camera is an rtsp, rtsps, http or https URL, or a capture device")
+        is_device = self.url.lower().startswith(("/dev/", *DEVICE_FORMATS)) and not self._scheme
+        if not is_camera(self.url) or not (is_device or self._scheme in NETWORK_SCHEMES):
+            raise OptionError(
+                "a camera is an rtsp, rtsps, http or https URL with ://, or a capture device"
+            )
         try:
             parts = urlsplit(self.url)
             valid = not self._scheme or (parts.hostname and parts.port != 0)

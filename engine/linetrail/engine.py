@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import threading
@@ -11,15 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from linetrail.camera import Camera, is_camera
 from linetrail.detection import DetectedLine, Detector, outline
-from linetrail.errors import InputError
 from linetrail.events import Detection, Event, Gap, Line
 from linetrail.gestures import find_line
 from linetrail.models import Models
 from linetrail.options import Options
+from linetrail.pixels import shift
 from linetrail.reading import Recogniser, StreamReader, read_line
 from linetrail.ribbon import Array
 from linetrail.selection import Selector, search_window
@@ -31,7 +30,7 @@ from linetrail.video.read_ahead import read_ahead
 if TYPE_CHECKING:
     from linetrail.video.source import Readable
 
-    Source = str | os.PathLike[str] | Readable
+    Source = str | os.PathLike[str] | bytes | Readable
 
 
 class Engine:
@@ -66,6 +65,7 @@ class Engine:
         """Find the lines of an upright BGR picture."""
         recogniser = self.reader() if options.read else None
         height, width = image.shape[:2]
+        options.check_within(width, height)
         selector = Selector(options)
         lines = []
         for found in self._find(image, options):
@@ -88,7 +88,7 @@ class Engine:
     def track(
         self, source: Source, options: Options, stop: threading.Event | None = None
     ) -> Generator[Event, None, None]:
-        """Track the text in a path, `-`, a binary stream or a camera.
+        """Track the text in a path, `-`, bytes, a binary stream or a camera.
 
         After a failure or `stop`, the open tracks and an incomplete summary still come.
         """
@@ -97,6 +97,7 @@ class Engine:
             yield from stream.run(NewestFirst(camera_frames(Camera(source))), stop=stop)
             return
         stream = self.stream(options)
+        source = io.BytesIO(source) if isinstance(source, bytes) else source
         is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
         with ExitStack() as stack:
             video = stack.enter_context(open_video(sys.stdin.buffer if source == "-" else source))
@@ -113,12 +114,8 @@ class Engine:
         detector = self.detector(options)
         height, width = image.shape[:2]
         if options.gesture:
-            if not options.gesture.is_within(width, height):
-                raise InputError(f"the gesture lies outside the picture, which is {width}x{height}")
             line = find_line(detector, image, options.gesture)
             return [line] if line else []
         left, top, right, bottom = search_window(options.selection, width, height)
-        if left >= right or top >= bottom:
-            return []
-        back = np.array([[1, 0, left], [0, 1, top], [0, 0, 1]], float)
-        return [line.moved(back) for line in detector.detect(image[top:bottom, left:right]).lines]
+        found = detector.detect(image[top:bottom, left:right])
+        return [line.moved(shift(left, top)) for line in found.lines]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from linetrail.errors import OptionError
+from linetrail.errors import InputError, OptionError
 from linetrail.events import Kind, Point
 from linetrail.patterns import compile_pattern
 
@@ -76,6 +76,10 @@ class Region:
         _require(
             not self.relative or max(self.right, self.bottom) <= 1,
             "a region cannot reach past 100% of the picture",
+        )
+        _require(
+            self.relative or max(self.right, self.bottom) > 1,
+            "a region is in pixels; for shares of the picture write 0,0,50%,50%",
         )
 
     @classmethod
@@ -150,11 +154,15 @@ class Selection:
     def __post_init__(self) -> None:
         for name in ("keep", "drop", "kinds"):
             _require(not isinstance(getattr(self, name), str), f"{name} takes a list, not a string")
+        _require(
+            all(isinstance(region, Region) for region in (*self.regions, *self.masks)),
+            "regions and masks are lists of Region(left, top, right, bottom)",
+        )
         object.__setattr__(self, "kinds", tuple(_member(Kind, kind) for kind in self.kinds))
         for name in ("start", "min_height", "min_duration"):
             _require(0 <= getattr(self, name) < math.inf, f"{name} must be 0 or more")
         _require(self.end is None or self.end > self.start, "end must come after start")
-        _require(0 <= self.min_confidence <= 1, "min_confidence must be from 0 to 1")
+        _require(0 <= self.min_confidence <= 1, "the least confidence must be from 0 to 1")
         _require(
             len(self.regions) + len(self.masks) <= MAX_REGIONS,
             f"at most {MAX_REGIONS} regions and masks are allowed",
@@ -186,6 +194,14 @@ class Options:
         _check_patterns(list(self.patterns.values()))
         if self.patterns or self.selection.keep or self.selection.drop:
             object.__setattr__(self, "read", True)
+
+    def check_within(self, width: int, height: int) -> None:
+        """Refuse a picture of this size if what was asked for lies wholly outside it."""
+        corners = [region.in_pixels(width, height)[:2] for region in self.selection.regions]
+        if corners and not any(left < width and top < height for left, top in corners):
+            raise InputError(f"every region lies outside the picture, which is {width}x{height}")
+        if self.gesture and not self.gesture.is_within(width, height):
+            raise InputError(f"the gesture lies outside the picture, which is {width}x{height}")
 
 
 @dataclass(frozen=True)

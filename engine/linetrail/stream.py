@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from linetrail.detection import Detector
+from linetrail.errors import InputError
 from linetrail.events import Event, FrameResult, Gap, GapReason, GraphCounts, Summary, TextReading
 from linetrail.gestures import Pointer, find_line
 from linetrail.models import Models
@@ -24,7 +25,9 @@ class Stream:
         self._tracker = Tracker(options, models, reader)
         self._detector = Detector(models, options.method, options.guides)
         self._reader = reader
+        self._options = options
         self._selection = options.selection
+        self._length = 0.0  # seconds of video so far
         self._pointer = Pointer(options.gesture)
         self._filter = EventFilter(options)
         self._frames = 0
@@ -58,6 +61,8 @@ class Stream:
         while not (stop and stop.is_set()):
             try:
                 item = next(source, None)
+                if item is None:
+                    self._check_length()
             except BaseException:
                 yield from self.finish(False, damaged_packets())
                 raise
@@ -70,10 +75,11 @@ class Stream:
         if isinstance(item, Gap):
             self._dropped_frames += item.frames if item.reason is GapReason.DROPPED else 0
             return self._final([*self._tracker.interrupt(), item])
-        if round(item.time + item.duration, 5) <= self._selection.start or self._is_past_the_end(
-            item
-        ):
+        self._length = round(item.time + item.duration, 5)
+        if self._length <= self._selection.start or self._is_past_the_end(item):
             return []
+        if not self._frames:
+            self._options.check_within(*item.size)
         self._frames += 1
         if item.wall_time is not None:
             self._clock_offset = item.wall_time - item.time
@@ -87,6 +93,12 @@ class Stream:
         events = self._final(self._tracker.finish())
         counts = self._frames, self._dropped_frames, damaged_packets
         return [*events, Summary(complete, *counts, self.graph, self.seconds)]
+
+    def _check_length(self) -> None:
+        gesture = self._options.gesture
+        wanted = max(self._selection.start, gesture.time if gesture else 0.0)
+        if 0 < self._length <= wanted:
+            raise InputError(f"it ends at {self._length:g} s, so it has no frame at {wanted:g} s")
 
     def _is_past_the_end(self, item: Frame | Gap) -> bool:
         time = item.start if isinstance(item, Gap) else item.time

@@ -62,7 +62,7 @@ def _load_token(settings: Settings) -> bytes | None:
         return None
     if len(token) < SHORTEST_TOKEN or not re.fullmatch(r"[!-~]+", token):
         raise OptionError(
-            f"the token must be {SHORTEST_TOKEN} or more visible ASCII characters; "
+            f"the token must be {SHORTEST_TOKEN} or more visible ASCII characters (not UTF-16); "
             "`openssl rand -hex 24` makes one"
         )
     return token.encode()

@@ -10,7 +10,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from linetrail.errors import OptionError
+from linetrail.errors import LinetrailError
 from linetrail_api.channel import KEEPALIVE, SERVICE_NAME
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_api.v1 import text_tracking_pb2_grpc as rpc
@@ -45,7 +45,7 @@ def open_grpc_port(service: Service, health_servicer: Any) -> tuple[grpc.aio.Ser
             return server, server.add_secure_port(settings.listen, credentials)
         return server, server.add_insecure_port(settings.listen)
     except RuntimeError:
-        raise OptionError(
+        raise LinetrailError(
             f"cannot listen on {settings.listen}: the port is in use, or the address is not "
             "this machine's; choose another with --listen"
         ) from None

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from linetrail.errors import OptionError
+from linetrail.errors import LinetrailError
 from linetrail_server.access import DENIED
 from linetrail_server.service import Service
 from linetrail_server.settings import is_loopback, split_address
@@ -35,7 +35,7 @@ async def open_http_port(service: Service) -> tuple[web.AppRunner, int]:
     except OSError as error:
         await runner.cleanup()
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise OptionError(
+        raise LinetrailError(
             f"cannot listen on {service.settings.http}: {reason}; choose another with --http"
         ) from None
     return runner, runner.addresses[0][1]

@@ -70,6 +70,7 @@ class RawPixels:
 class DetectTask:
     options: Options
     picture: bytes | RawPixels
+    with_preview: bool
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from linetrail_api.channel import CAMERA_NAME, DEFAULT_ADDRESS, DEFAULT_HTTP_ADD
 STREAMS_PER_WORKER = 4
 MOST_DEFAULT_WORKERS = 8
 SHORTEST_TOKEN = 16
+BACKSLASHES = "put text with a backslash in 'single quotes'"
 PATH_KEYS = ("models", "token_file", "tls_cert", "tls_key", "tls_client_ca", "ca_file")
 
 
@@ -69,9 +70,7 @@ class ServerLimits(_Table):
     frame_pixels: PositiveInt = Limits.frame_pixels
     picture_pixels: PositiveInt = Limits.picture_pixels
     spool_bytes: PositiveInt = Limits.spool_bytes
-    message_bytes: int = Field(
-        default=128 << 20, ge=1 << 18, lt=1 << 31
-    )  # a raw 8K frame is 100 MB
+    message_bytes: int = Field(default=128 << 20, ge=1 << 18, lt=1 << 31)  # raw 8K is 100 MB
     replay_bytes: PositiveInt = 4 << 20  # a camera's: minutes of results
     idle_seconds: PositiveFloat = 120
     hang_seconds: float = Field(default=60, ge=1)
@@ -185,15 +184,17 @@ class Settings(BaseSettings):
         return self
 
 
-def load_settings(file: Path | None, cameras: Iterable[str] = (), **given: Any) -> Settings:
-    """`cameras` are NAME=URL. No error repeats a value that could be a secret."""
+def load_settings(
+    file: Path | None, cameras: Iterable[str] = (), read: bool = False, **given: Any
+) -> Settings:
+    """`cameras` are NAME=URL, and `read` is for them. No error repeats a secret."""
     values = _read_toml(file) if file else {}
     try:
         _merge(values, EnvSettingsSource(Settings)())
     except SettingsError as error:
         raise OptionError(f"a LINETRAIL_ variable is malformed: {error}") from None
     _merge(values, {key: value for key, value in given.items() if value is not None})
-    _merge(values, {"cameras": _parse_cameras(cameras)})
+    _merge(values, {"cameras": _parse_cameras(cameras, read)})
     names = values["cameras"] if isinstance(values["cameras"], dict) else ()
     if not all(re.fullmatch(CAMERA_NAME, name) for name in names):
         raise OptionError("a camera's name is up to 64 ASCII letters, digits, dots, - and _")
@@ -205,13 +206,14 @@ def load_settings(file: Path | None, cameras: Iterable[str] = (), **given: Any) 
 
 def _read_toml(file: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(file.read_text("utf-8-sig"))
+        text = file.read_text("utf-8-sig")
+        values = tomllib.loads(text)
     except OSError as error:
         raise OptionError(f"cannot read {file}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise OptionError(f"{file} is not UTF-8; save it with that encoding") from None
     except tomllib.TOMLDecodeError as error:
-        hint = "; put text with a backslash in 'single quotes'" if "\\" in str(error) else ""
+        hint = f"; {BACKSLASHES}" if "\\" in text else ""
         raise OptionError(f"{file} is not valid TOML: {error}{hint}") from None
     cameras = values.get("cameras", {})
     if not isinstance(cameras, dict):
@@ -219,6 +221,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
     for table in (values, *cameras.values()):
         for key in PATH_KEYS if isinstance(table, dict) else ():
             if isinstance(table.get(key), str):
+                if not table[key].isprintable():  # "secrets\token" holds a tab
+                    raise OptionError(f"{file}: {key}: {BACKSLASHES}")
                 table[key] = file.parent / Path(table[key]).expanduser()
     reader = values.get("reader_model")  # a path, or the name of a repository
     if isinstance(reader, str) and (file.parent / reader).exists():
@@ -226,7 +230,7 @@ def _read_toml(file: Path) -> dict[str, Any]:
     return values
 
 
-def _parse_cameras(arguments: Iterable[str]) -> dict[str, Any]:
+def _parse_cameras(arguments: Iterable[str], read: bool) -> dict[str, Any]:
     cameras = {}
     for argument in arguments:
         name, _, url = argument.partition("=")
@@ -234,7 +238,7 @@ def _parse_cameras(arguments: Iterable[str]) -> dict[str, Any]:
             raise OptionError("--camera takes NAME=URL")
         if name in cameras:
             raise OptionError("two --camera options have the same name")
-        cameras[name] = {"url": url}
+        cameras[name] = {"url": url, "read": True} if read else {"url": url}
     return cameras
 
 

@@ -37,10 +37,16 @@ class Uploads:
         self._meter = Meter(metrics, UPLOADS)
         self._idle_seconds = idle_seconds
 
-    async def detect(self, request: pb.DetectRequest) -> pb.DetectResponse:
-        task = DetectTask(convert.from_message(request.options, Options), _picture(request.picture))
+    async def detect(
+        self, request: pb.DetectRequest, show: Callable[[Preview], None] | None = None
+    ) -> pb.DetectResponse:
+        """`show` is given the picture as the engine saw it: upright, opaque and a JPEG."""
+        options = convert.from_message(request.options, Options)
+        task = DetectTask(options, _picture(request.picture), with_preview=show is not None)
         async with self._pool.job(_logged_stream_id()) as job:
             await job.send(task)
+            if show:
+                show(await job.receive())
             detection: Detection = await job.receive()
             await job.receive()
         return convert.to_message(detection, pb.DetectResponse)

@@ -14,4 +14,5 @@ def test_the_python_examples_run_in_order(tmp_path, monkeypatch, capsys):
     sample_clip.write_sample(Path("harbour.mp4"))
     exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)), {})
     assert "FISH MARKET" in capsys.readouterr().out
-    assert [cue.text for cue in pysubs2.load("harbour.srt")] == ["The last ferry leaves at nine."]
+    cues = pysubs2.load("first-second.srt")
+    assert [cue.text for cue in cues] == ["The last ferry leaves at nine."]

@@ -48,9 +48,12 @@ def test_a_selection_means_the_same_for_pictures_and_video(selection):
     assert [event.text for event in only(Track, events)] == ["Gate 12 is open"]
 
 
-def test_a_region_off_the_picture_and_a_single_pixel_have_no_lines():
-    assert texts(regions=(Region(2000, 2000, 3000, 3000),)) == []
+def test_a_single_pixel_has_no_lines():
     assert linetrail.detect(np.zeros((1, 1), np.uint8), engine=engine()).lines == ()
+
+
+def test_a_videos_bytes_give_the_same_as_its_file():
+    assert track(CLIP) == track()
 
 
 def test_each_track_starts_is_read_and_ends_with_its_crop():

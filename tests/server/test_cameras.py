@@ -91,6 +91,12 @@ def test_the_watch_command_ends_its_tracks_when_interrupted(site):
     assert (track["text"], summary["complete"]) == ("GATE 12", False)
 
 
+def test_watching_for_what_a_camera_does_not_send_is_refused(site, tmp_path):
+    command = [LINETRAIL, "watch", "gate", "--server", site.address, "--format", "crops"]
+    refused = subprocess.run([*command, "-o", tmp_path], capture_output=True, text=True)
+    assert refused.returncode == 2 and "`crops = true`" in refused.stderr
+
+
 def test_reloading_crashing_and_running_on_demand(start_server, rtsp_server, http_camera):
     gate, door = (
         camera_table("gate", rtsp_server.publish()),

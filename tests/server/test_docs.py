@@ -26,6 +26,6 @@ def test_every_setting_is_documented():
 
 def test_the_python_example_runs(server, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "clip.mp4").write_bytes(clip("mp4"))
+    (tmp_path / "harbour.mp4").write_bytes(clip("mp4"))
     exec(snippet("grpc.md", "python").replace("127.0.0.1:50051", server.address))
     assert capsys.readouterr().out == "0.0 1.2 GATE 12\n"

@@ -5,6 +5,7 @@ import json
 
 import cv2
 import pytest
+from PIL import ExifTags, Image
 from playwright.sync_api import expect, sync_playwright
 
 from linetrail.export.rows import to_row
@@ -83,6 +84,23 @@ def test_text_in_a_picture_stays_text_and_can_be_followed(server, page):
 
     choose(page, "notes.mp4", b"some notes")
     expect(page.locator("#problem")).to_contain_text("notes.mp4: it is not video")
+
+
+def test_a_picture_is_shown_as_the_engine_saw_it_and_can_be_swiped(server, page):
+    picture, file = Image.fromarray(sign("GATE 12")), io.BytesIO()
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    picture.rotate(90, expand=True).save(file, "TIFF", exif=exif)
+    page.goto(server.url)
+    choose(page, "scan.tif", file.getvalue())
+    expect(page.locator("#tracks span")).to_have_text(["GATE 12"])
+    expect(page.locator("#canvas")).to_have_attribute("width", str(picture.width))
+    box = eventually(page.locator("polygon").bounding_box)
+    page.mouse.move(box["x"] + 5, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] - 5, box["y"] + box["height"] / 2, steps=3)
+    page.mouse.up()
+    expect(page.locator("#hint")).to_have_text("Following line 1.")
 
 
 def test_a_camera_behind_a_token_is_shown_and_its_outage_too(start_server, rtsp_server, page):

@@ -18,7 +18,12 @@ from linetrail.options import Method
 from linetrail_training.labels import Example, read_folder
 from linetrail_training.views import views
 
-app = typer.Typer(help="Train linetrail's models.", add_completion=False, no_args_is_help=True)
+app = typer.Typer(
+    help="Train linetrail's models. It needs the package's `train` extra.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
 
 Folders = Annotated[list[Path], typer.Argument(help="Folders of pictures with a labels.jsonl.")]
 Out = Annotated[Path, typer.Option(help="The models folder to write to.")]
@@ -51,7 +56,7 @@ def synthesise(
     folders: Annotated[
         list[Path] | None, typer.Argument(help="Labelled folders to draw on.")
     ] = None,
-    count: Annotated[int, typer.Option(help="Pictures to draw.")] = 6000,
+    count: Annotated[int, typer.Option(help="Pictures to draw.")] = 8000,
     seed: Seed = 0,
 ) -> None:
     """Draw text in many scripts on the text-free parts of the folders' pictures."""
@@ -64,13 +69,21 @@ def synthesise(
 
 @app.command()
 def text_map(
-    folders: Folders, out: Out, steps: Steps = 57_500, seed: Seed = 0, fine_tune: FineTune = False
+    folders: Folders,
+    out: Out,
+    steps: Steps = 57_500,
+    seed: Seed = 0,
+    fine_tune: FineTune = False,
+    rate: Annotated[
+        float | None, typer.Option(help="The peak learning rate: 0.003, or 0.0004 to fine-tune.")
+    ] = None,
 ) -> None:
     """Train the network that says where to look. Run it again to resume."""
     from linetrail_training.text_map.train import train_text_map
 
     out.mkdir(parents=True, exist_ok=True)
-    train_text_map([training_part(folder) for folder in folders], out, steps, seed, fine_tune)
+    parts = [training_part(folder) for folder in folders]
+    train_text_map(parts, out, steps, seed, fine_tune, rate or (4e-4 if fine_tune else 3e-3))
 
 
 @app.command()
@@ -159,3 +172,5 @@ def main() -> None:
         app()
     except (LinetrailError, OSError, ValueError) as error:
         sys.exit(f"linetrail-train: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"linetrail-train: {error.name} is missing; install it with the `train` extra")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from linetrail.ribbon import Array, Ribbon, unit
 
@@ -65,12 +65,11 @@ class Example:
     @cached_property
     def line_numbers(self) -> list[int]:
         """For each ribbon, a number that the words of one line share."""
-        numbers = list(range(len(self.ribbons)))
+        lines = DisjointSet(range(len(self.ribbons)))
         for gap in self.gaps:
             if gap.sure:
-                keep, drop = (numbers[word] for word in gap.words)
-                numbers = [keep if number == drop else number for number in numbers]
-        return numbers
+                lines.merge(*gap.words)
+        return [int(lines[word]) for word in range(len(self.ribbons))]
 
 
 def read_folder(folder: Path) -> list[Example]:
@@ -85,10 +84,6 @@ def read_folder(folder: Path) -> list[Example]:
         except (ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{folder / LABELS_FILE}, line {number}: {error!r}") from None
     return examples
-
-
-def read_folders(folders: Iterable[Path]) -> list[Example]:
-    return [example for folder in folders for example in read_folder(folder)]
 
 
 def ribbon_of(polygon: list[list[float]], text: str | None) -> Ribbon:

@@ -24,12 +24,13 @@ from linetrail.detection.regions import COLOURS, GREY, find_regions
 from linetrail.detection.sheets import END_MARGIN, Sheet
 from linetrail.detection.stages import ARRANGEMENTS, Stages
 from linetrail.detection.stopwatch import Stopwatch
-from linetrail.detection.text_map import default_scales, shrink
+from linetrail.detection.text_map import default_scales
 from linetrail.detection.verification import KEEP_FROM, evidence, hmm_ratio, repetition
 from linetrail.events import GraphCounts
 from linetrail.models import Models
 from linetrail.models.classifier import sigmoid
 from linetrail.options import Guides, Method
+from linetrail.pixels import resized, shift
 from linetrail.ribbon import Array
 
 FOURIER_SIDE = 480  # px; at this longer side the filter's strokes are those of most text
@@ -86,13 +87,12 @@ class Detector:
         else:
             mask = self.fourier_mask(view)
             pieces = pieces_of_mask(mask, max(view.shape[:2]) / max(mask.shape))
-        back = np.array([[1.0, 0, left], [0, 1, top], [0, 0, 1]])
-        return [Piece(piece.ribbon.moved(back), piece.score) for piece in pieces]
+        return [Piece(piece.ribbon.moved(shift(left, top)), piece.score) for piece in pieces]
 
     def fourier_mask(self, image: Array) -> Array:
         scale = FOURIER_SIDE / max(image.shape[:2])
         width, height = (max(round(side * scale), 1) for side in image.shape[1::-1])
-        grey = cv2.cvtColor(shrink(image, (width, height)), cv2.COLOR_BGR2GRAY)
+        grey = cv2.cvtColor(resized(image, (width, height)), cv2.COLOR_BGR2GRAY)
         return fourier_mask(grey, self.stages.fourier_sigma)
 
     def lines(

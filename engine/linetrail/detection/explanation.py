@@ -12,8 +12,9 @@ from linetrail.detection.detector import Detector
 from linetrail.detection.links import piece_ends, piece_links
 from linetrail.detection.regions import LAYERS
 from linetrail.detection.stopwatch import Stopwatch
-from linetrail.detection.text_map import default_scales, map_at, shrink
+from linetrail.detection.text_map import default_scales, map_at
 from linetrail.detection.verification import KEEP_FROM
+from linetrail.pixels import resized
 from linetrail.ribbon import Array
 
 PANEL_SIDE = 800  # px
@@ -27,7 +28,7 @@ class Panel:
     def __init__(self, image: Array, title: str) -> None:
         self.title, self.scale = title, PANEL_SIDE / max(image.shape[:2])
         width, height = (max(round(side * self.scale), 1) for side in image.shape[1::-1])
-        self.pixels = shrink(image, (width, height)) // 2
+        self.pixels = resized(image, (width, height)) // 2
 
     def draw(
         self, shapes: Iterable[Array], colour: Colour, closed: bool = False, pen: int = 1

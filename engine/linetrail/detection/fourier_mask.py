@@ -22,9 +22,8 @@ def fourier_laplacian(grey: Array, sigma: float) -> Array:
     padded = cv2.copyMakeBorder(grey, margin, below, margin, right, cv2.BORDER_REFLECT)
     squared = np.fft.fftfreq(padded.shape[0])[:, None] ** 2 + np.fft.rfftfreq(padded.shape[1]) ** 2
     response = -4 * np.pi**2 * squared * np.exp(-2 * (np.pi * sigma) ** 2 * squared)
-    spectrum = np.fft.rfft2(padded.astype(np.float32)) * (
-        response * (squared <= PASS_BAND**2)
-    ).astype("f")
+    response[squared > PASS_BAND**2] = 0
+    spectrum = np.fft.rfft2(padded.astype(np.float32)) * response.astype(np.float32)
     return np.fft.irfft2(spectrum, padded.shape)[margin : margin + height, margin : margin + width]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from linetrail.detection.shortest_paths import cheapest_paths
 from linetrail.ribbon import Array
@@ -36,34 +37,18 @@ class Path:
         return [end // 2 for end in self.entries]
 
 
-class Groups:
-    """Union-find."""
-
-    def __init__(self, count: int) -> None:
-        self._parents = list(range(count))
-
-    def find(self, item: int) -> int:
-        while self._parents[item] != item:
-            self._parents[item] = self._parents[self._parents[item]]
-            item = self._parents[item]
-        return item
-
-    def merge(self, a: int, b: int) -> None:
-        self._parents[self.find(a)] = self.find(b)
-
-
 def solve(graph: Graph) -> list[Path]:
     """Read each connected part by x and by y, keep the cheaper, then join ends across the two."""
     # A link that costs as much as a new line can never be part of a best answer.
     useful = np.flatnonzero(graph.link_costs < graph.start)
     useful = useful[np.argsort(graph.link_costs[useful], kind="stable")]
     links, link_costs = graph.links[useful].tolist(), graph.link_costs[useful].tolist()
-    parts = Groups(len(graph.costs))
+    parts = DisjointSet(range(len(graph.costs)))
     for a, b in links:
         parts.merge(a // 2, b // 2)
     members: dict[int, list[int]] = {}
     for vertex in range(len(graph.costs)):
-        members.setdefault(parts.find(vertex), []).append(vertex)
+        members.setdefault(parts[vertex], []).append(vertex)
 
     costs = graph.costs.tolist()
     readings = [_directed(graph, useful, axis, parts) for axis in (0, 1)]
@@ -94,7 +79,7 @@ def join_ends(graph: Graph) -> list[Path]:
 
 
 def _directed(
-    graph: Graph, useful: Array, axis: int, parts: Groups
+    graph: Graph, useful: Array, axis: int, parts: DisjointSet
 ) -> tuple[list[int], dict[int, dict[tuple[int, int], int]]]:
     """Each vertex's rank along an axis, and by part the links that run forwards along it."""
     rank = np.argsort(np.argsort(graph.centres[:, axis], kind="stable"))
@@ -108,7 +93,7 @@ def _directed(
     for link, (a, b) in zip(
         np.flatnonzero(forwards).tolist(), pairs[forwards].tolist(), strict=True
     ):
-        edges.setdefault(parts.find(a), {}).setdefault((a, b), link)
+        edges.setdefault(parts[a], {}).setdefault((a, b), link)
     return rank.tolist(), edges
 
 
@@ -140,13 +125,12 @@ def _chain(
     """Take each link whose two ends are still free, unless it closes a ring; walk the chains."""
     free = {2 * vertex + side for vertex in used for side in (0, 1)}
     partner: dict[int, tuple[int, float]] = {}
-    chains = Groups(len(costs))
+    chains = DisjointSet(used)
     for link in by_priority:
         a, b = links[link]
-        if a in free and b in free and chains.find(a // 2) != chains.find(b // 2):
+        if a in free and b in free and chains.merge(a // 2, b // 2):
             free -= {a, b}
             partner[a], partner[b] = (b, link_costs[link]), (a, link_costs[link])
-            chains.merge(a // 2, b // 2)
     paths = []
     for end in sorted(free, key=lambda end: (end % 2, end)):
         if end in free:

@@ -9,7 +9,6 @@ from linetrail.ribbon import Array, Ribbon
 
 WINDOW_HEIGHT, WINDOW_WIDTH = 40, 8  # px; windows overlap by half
 BINS = 8
-FEATURES = BINS * (1 + 4 + 16)
 MARGIN = 0.1  # thicknesses; the quiet above and below a line is part of its look
 FLAT = 600.0  # summed gradient under which a window counts as empty
 
@@ -19,7 +18,7 @@ def line_strip(image: Array, ribbon: Ribbon) -> Array:
     wide = ribbon.padded(MARGIN, MARGIN)
     stride = WINDOW_WIDTH // 2
     width = int(np.clip(wide.length / wide.thickness * WINDOW_HEIGHT / stride, 3, 400)) * stride
-    return strongest_channel(wide.straighten(image, WINDOW_HEIGHT, width))
+    return ink_plane(wide.straighten(image, WINDOW_HEIGHT, width))
 
 
 def phog_windows(strip: Array) -> Array:
@@ -29,9 +28,8 @@ def phog_windows(strip: Array) -> Array:
     strength = np.sqrt(dx * dx + dy * dy)  # OpenCV's own varies with memory alignment
     octant = (np.arctan2(dy, dx) * (BINS / (2 * np.pi)) + BINS + 0.5).astype(int) % BINS
     # The finest cells are a quarter of the window each way, and neighbouring windows share them.
-    cell = np.arange(width) // (WINDOW_WIDTH // 4) * 4 + np.arange(WINDOW_HEIGHT)[:, None] // (
-        WINDOW_HEIGHT // 4
-    )
+    column = np.arange(width) // (WINDOW_WIDTH // 4)
+    cell = 4 * column + np.arange(WINDOW_HEIGHT)[:, None] // (WINDOW_HEIGHT // 4)
     cells = np.bincount((cell * BINS + octant).ravel(), strength.ravel(), 2 * width * BINS)
     halves = cells.reshape(-1, 2, 4, BINS)
     fine = np.concatenate([halves[:-1], halves[1:]], axis=1)
@@ -41,7 +39,7 @@ def phog_windows(strip: Array) -> Array:
     return np.asarray(np.sqrt(np.hstack(levels) / (totals + 0.3 * totals.mean() + FLAT)))
 
 
-def strongest_channel(strip: Array) -> Array:
+def ink_plane(strip: Array) -> Array:
     """The strip along its main axis of colour, with the ink bright, so that any colours do."""
     colours = strip.reshape(-1, 3).astype(np.float32)
     colours -= cv2.mean(strip)[:3]

@@ -8,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from linetrail.detection.text_map import shrink
+from linetrail.pixels import resized
 from linetrail.ribbon import Array, Ribbon
 
 STRIP_HEIGHT = 36  # px, margins included, so that text of any size costs the same
@@ -34,7 +34,7 @@ class Sheet:
         scale = min(PICTURE_SIDE / max(height, width), 1.5)
         size = max(round(width * scale), 4), max(round(height * scale), 4)
         whole = Ribbon(np.array([[0.0, 0], [width, 0]]), np.array([[0.0, height], [width, height]]))
-        return cls._of([(whole, shrink(image, size))], straightened=False)
+        return cls._of([(whole, resized(image, size))], straightened=False)
 
     @classmethod
     def of_strips(cls, image: Array, ribbons: Sequence[Ribbon]) -> Iterator[Sheet]:

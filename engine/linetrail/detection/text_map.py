@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from linetrail.models.network import Network
+from linetrail.pixels import resized
 from linetrail.ribbon import Array
 
 TYPICAL_THICKNESS = 24.0  # px; the network reports the log of the thickness over this
@@ -40,19 +41,12 @@ def default_scales(width: int, height: int) -> list[float]:
     return scales
 
 
-def shrink(image: Array, size: tuple[int, int]) -> Array:
-    """Resize without aliasing. Halving first is several times faster than one area resize."""
-    while image.shape[1] >= 1.9 * size[0] and image.shape[0] >= 1.9 * size[1]:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    return image if image.shape[1::-1] == size else cv2.resize(image, size)
-
-
 def map_at(network: Network, image: Array, scale: float) -> TextMap:
     size = np.array(image.shape[1::-1])
     width, height = (max(round(side * scale / 4), 1) * 4 for side in size)
     right, below = -width % COARSEST_STRIDE, -height % COARSEST_STRIDE
     padded = cv2.copyMakeBorder(
-        shrink(image, (width, height)), 0, below, 0, right, cv2.BORDER_REPLICATE
+        resized(image, (width, height)), 0, below, 0, right, cv2.BORDER_REPLICATE
     )
     planes = network(padded[None])[0, :, : height // 4, : width // 4]
     quarters = 1 / (1 + np.exp(-planes[:4].clip(-20, 20)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Self
@@ -43,7 +43,7 @@ class Annotator:
 
     def __enter__(self) -> Self:
         self._video = self._resources.enter_context(open_video(self._source))
-        self._frames = iter(self._video)
+        self._frames = self._resources.enter_context(closing(iter(self._video)))
         return self
 
     def __exit__(self, *_: object) -> None:

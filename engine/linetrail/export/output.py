@@ -93,7 +93,9 @@ def writing(path: Path | None) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise OutputError(f"{path or 'the output'} cannot be written: {error.strerror}") from None
+        is_blocked = isinstance(error, FileExistsError)
+        reason = f"{error.filename} is a file, not a folder" if is_blocked else error.strerror
+        raise OutputError(f"{path or 'the output'} cannot be written: {reason}") from None
 
 
 def save(

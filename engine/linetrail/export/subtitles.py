@@ -11,10 +11,11 @@ from typing import TextIO
 import pysubs2
 
 from linetrail.events import FrameResult, Track
+from linetrail.export.captions import BLINK, Caption
 from linetrail.export.escaping import printable, srt_text, vtt_text
 from linetrail.export.formats import Format
 from linetrail.export.rows import Result
-from linetrail.export.subtitle_tracks import BLINK, Caption, find_subtitles
+from linetrail.export.subtitle_choice import find_subtitles
 from linetrail.export.writers import Writer
 
 log = logging.getLogger("linetrail")
@@ -51,7 +52,9 @@ class SubtitleWriter(Writer):
                 )
         if not subtitles:
             name = printable(self._source or "the video")
-            log.warning("%s has no subtitles that could be read; CSV lists all of its text", name)
+            was_read = not self._tracks or any(t.text or t.unread for t in self._tracks)
+            hint = "CSV lists all of its text" if was_read else "reading was not turned on"
+            log.warning("%s has no subtitles that could be read; %s", name, hint)
         subtitles.to_file(self._file, self._format.value)
 
 

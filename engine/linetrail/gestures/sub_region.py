@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linetrail.detection.text_map import shrink
 from linetrail.options import Gesture
+from linetrail.pixels import resized
 from linetrail.ribbon import Array, project
 
 TEXT_SIZE = 28  # pixels: how thick the text is in the strip
@@ -72,7 +72,7 @@ def warp(picture: Array, matrix: Array, size: tuple[int, int]) -> Array:
     half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])  # OpenCV counts from pixels' middles
     affine = (np.linalg.inv(half) @ matrix @ to_picture @ half)[:2]
     return cv2.warpAffine(
-        shrink(part, (width, height)), affine, size, borderMode=cv2.BORDER_REPLICATE
+        resized(part, (width, height)), affine, size, borderMode=cv2.BORDER_REPLICATE
     )
 
 

@@ -15,7 +15,7 @@ class Network:
     def __init__(self, path: Path, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.log_severity_level = 3
+        options.log_severity_level = 4
         # Idle threads that spin would be charged to every frame.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A memory plan is kept for every input shape, and ours take any shape.
@@ -25,6 +25,11 @@ class Network:
         except Exception as error:  # onnxruntime's errors share no other base
             reason = " ".join(str(error).split())
             raise ModelError(f"cannot load the model {path}: {reason}") from None
+        self._input = self._session.get_inputs()[0].name
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return dict(self._session.get_modelmeta().custom_metadata_map)
 
     def __call__(self, batch: Array) -> Array:
-        return np.asarray(self._session.run(None, {"input": batch})[0])
+        return np.asarray(self._session.run(None, {self._input: batch})[0])

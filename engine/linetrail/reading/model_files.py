@@ -57,9 +57,11 @@ def _download(repository: str, revision: str | None) -> ModelFiles:
         fetch(SETTINGS_FILE)
         network = Path(fetch(NETWORK_FILE))
     except Exception as error:  # the hub's client passes on those of its HTTP library too
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"the Hub answered {status}" if status else type(error).__name__
         raise ModelError(
-            f"the reader model {repository} cannot be fetched ({type(error).__name__}). Put "
-            f"{NETWORK_FILE} and {SETTINGS_FILE} from https://huggingface.co/{repository} in a "
+            f"the reader model {repository} cannot be fetched ({cause}). Put "
+            f"{NETWORK_FILE} and {SETTINGS_FILE} from huggingface.co/{repository} in a "
             "folder, and name that with --reader-model or LINETRAIL_READER_MODEL"
         ) from error
     if is_pinned and hashlib.sha256(network.read_bytes()).hexdigest() != DEFAULT_SHA256:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from linetrail.errors import ModelError
+from linetrail.models.network import Network
 from linetrail.reading.model_files import find_model
 from linetrail.ribbon import Array
 
@@ -42,20 +42,12 @@ class Recogniser:
 
     def __init__(self, model: str | None = None, threads: int = 1) -> None:
         files = find_model(model)
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = threads
-        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        settings.enable_mem_pattern = False  # it would keep a plan for every width ever seen
-        settings.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(
-                files.network, settings, providers=["CPUExecutionProvider"]
-            )
-            self._input = self._session.get_inputs()[0].name
+            self._network = Network(files.network, threads)
             classes = self._probabilities(np.zeros((STRIP_HEIGHT, 64, 3), np.uint8)).shape[1]
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise ModelError(f"{files.network} is not a text recognition model") from error
-        listed = self._session.get_modelmeta().custom_metadata_map.get("character", "")
+        listed = self._network.metadata.get("character", "")
         characters = files.characters or listed.removesuffix("\n").split("\n")
         self._symbols = ["", *characters, " "]
         if len(self._symbols) != classes:
@@ -87,7 +79,7 @@ class Recogniser:
         width = min(math.ceil(strip.shape[1] / WIDTH_STEP) * WIDTH_STEP, MAX_WIDTH)
         pixels = cv2.resize(strip, (width, STRIP_HEIGHT)).transpose(2, 0, 1)[None]
         batch = pixels.astype(np.float32, order="C") / 127.5 - 1
-        return np.asarray(self._session.run(None, {self._input: batch})[0][0])
+        return np.asarray(self._network(batch)[0])
 
 
 def _explained_share(strip: Array, has_character: Array) -> float:

@@ -17,6 +17,7 @@ SETTLING_TIME = 0.3  # seconds before the first reading: lines fade and slide in
 READ_INTERVAL = 0.5  # seconds between readings, at the least
 BETTER = 1.3  # a view this much better than any that was read is worth reading
 PROMISING = 1.1  # and this much, while none has been legible
+OUTDATED = 0.6  # a view this much worse than the best may show only part of the line
 OPINIONS = 3  # the views that vote, and the most that are read just because of doubt
 
 
@@ -69,7 +70,7 @@ class TrackReader:
     def _is_worth_reading(self, score: float) -> bool:
         if not self._recogniser:
             return False
-        if len(self._votes) < OPINIONS and not self.reading.is_sure:
+        if len(self._votes) < OPINIONS and not any(vote.reading.is_sure for vote in self._votes):
             return True
         return score > (BETTER if self.reading.is_legible else PROMISING) * self._votes[0].quality
 
@@ -83,7 +84,7 @@ class TrackReader:
         else:
             reading = view.read(self._recogniser, self._turned)
         votes = sorted([*self._votes, Vote(reading, score)], key=lambda vote: -vote.quality)
-        self._votes = votes[:OPINIONS]
+        self._votes = [v for v in votes[:OPINIONS] if v.quality > OUTDATED * votes[0].quality]
         self.reading = elect(self._votes) or self.reading
 
 

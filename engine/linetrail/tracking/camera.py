@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from linetrail.pixels import Size, shift
 from linetrail.ribbon import Array
-from linetrail.tracking.geometry import IDENTITY, Box, Size, magnification, scaling, shift
+from linetrail.tracking.geometry import IDENTITY, Box, magnification, scaling
 
 CORNERS = 60
 FEWEST_CORNERS = 8

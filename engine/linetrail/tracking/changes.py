@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from linetrail.options import Region, Selection
+from linetrail.pixels import Size
 from linetrail.ribbon import Array, Ribbon
-from linetrail.tracking.geometry import Box, Size, clipped
+from linetrail.tracking.geometry import Box, clipped
 from linetrail.tracking.view import analysis_size, thumbnail_size
 
 LEAST_CHANGE = 7  # grey levels of the thumbnail; compression alone stays below this

@@ -11,8 +11,9 @@ from linetrail.detection import DetectedLine, Detector, Findings, Piece
 from linetrail.detection.text_map import default_scales
 from linetrail.events import GraphCounts
 from linetrail.options import Method
+from linetrail.pixels import shift
 from linetrail.ribbon import Ribbon
-from linetrail.tracking.geometry import Box, area, bounds, hull, overlaps, shift, touch, within
+from linetrail.tracking.geometry import Box, area, bounds, hull, overlaps, touch, within
 from linetrail.tracking.trail import Moment
 
 GLANCE_PIXELS = 640 * 360  # the most that the text map sees in a glance

@@ -9,22 +9,26 @@ from enum import Enum, auto
 
 import numpy as np
 
+from linetrail.pixels import shift
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.camera import CameraMotion
 from linetrail.tracking.changes import Mask
-from linetrail.tracking.geometry import IDENTITY, bounds, magnification, rotation, shift
+from linetrail.tracking.cover import Cover
+from linetrail.tracking.geometry import IDENTITY, bounds, magnification, rotation
 from linetrail.tracking.kinds import MotionRecord
 from linetrail.tracking.rewrite import Amendment, compare, is_replaced
+from linetrail.tracking.sight import (
+    ALIGNED,
+    CELL_CLEAR,
+    CELL_SURE,
+    HOPELESS,
+    LONG_LINE_SEEN,
+    Sight,
+    sight_of,
+)
 from linetrail.tracking.template import Match, Template
 from linetrail.tracking.view import View
 
-# Agreement of edge directions: 1 for the same view, about 0.1 for other text.
-HOPELESS = 0.12  # too low for alignment to start from
-CELL_SEEN = 0.35
-CELL_SURE = 0.65
-LONG_LINE_SEEN = 0.42  # short lines need more, as they match by chance more easily
-ALIGNED = 0.7  # a moving line that matches worse may only be out of place, not rewritten
-CREEP = 0.015  # a change of score from one frame to the next that noise does not explain
 CONVINCING = 0.88  # of the last score: no other motion is worth trying
 
 SETTLED = 0.4  # strip pixels: a correction this small needs no second look
@@ -37,17 +41,6 @@ SEARCH_PIXELS = 0.025  # of the picture's longer side, if that is more
 RESTING_REACH = 0.4  # thicknesses: a line at rest may jitter, but not jump to the next row
 SUDDEN_TURN = 2.5  # degrees
 FRAMES_BETWEEN_SEARCHES = 3  # while a line is hidden
-
-
-class Sight(Enum):
-    WHOLE = auto()
-    PART = auto()
-    HIDDEN = auto()
-    REWRITTEN = auto()
-
-    @property
-    def seen(self) -> bool:
-        return self in (Sight.WHOLE, Sight.PART)
 
 
 class Motion(Enum):
@@ -90,7 +83,8 @@ class Follower:
         self.match = self._last_whole = template.match(view, self.pose)
         self.sight = Sight.WHOLE
         self._amendment: Amendment | None = None
-        self.creeping = False  # whether the hidden part has changed since the line was whole
+        self.peeps = False  # whether a character or two show, though it counts as hidden
+        self._cover = Cover()
 
     @property
     def ribbon(self) -> Ribbon:
@@ -129,16 +123,20 @@ class Follower:
         pose = shift(*(ribbon.centre.mean(axis=0) - self._centre(self.pose))) @ self.pose
         reach = self.thickness + abs(ribbon.length - self.ribbon.length) / 2
         match = self._aligned(view, template.match(view, template.search(view, pose, reach)))
-        if _judge(match) is not Sight.WHOLE or match.score < ALIGNED:
+        if sight_of(match) is not Sight.WHOLE or match.score < ALIGNED:
             return False
         return not compare(template, self._last_whole, match, self.resting).rewritten
 
     def _look(self, step: Step) -> None:
         expected, *others = self._guesses(step)
         match = self._locate(step, expected, others)
-        sight = _judge(match)
-        shifting = abs(match.score - self.match.score) > CREEP
-        self.creeping = self.sight is not Sight.WHOLE and (self.creeping or shifting)
+        sight = sight_of(match)
+        if self.sight is Sight.WHOLE:
+            self._cover = Cover()
+        elif self.sight is Sight.PART:
+            self._cover = self._cover.after(match.score - self.match.score)
+        shows_a_little = not sight.seen and bool((match.cells > CELL_CLEAR).any())
+        self.peeps = self._cover.has_crept and shows_a_little
         if sight.seen:
             sight = self._compared(step, match, sight)
         if sight.seen:
@@ -180,8 +178,10 @@ class Follower:
 
     def _is_under_cover(self, match: Match, sight: Sight, resting: bool) -> bool:
         """Whether what looks like new text crept in bit by bit, as a patterned coat does."""
-        if sight is not Sight.PART or not self.creeping:
+        if sight is not Sight.PART or not self._cover.has_crept:
             return False
+        if self._cover.was_moving:
+            return True
         return not compare(self.template, self.match, match, resting).rewritten
 
     def renew_template(self, view: View) -> None:
@@ -246,7 +246,7 @@ class Follower:
             rival = max((template.match(view, pose) for pose in others), key=_score)
             best = max(best, self._aligned(view, rival), key=_score)
         due = self._frames_hidden % FRAMES_BETWEEN_SEARCHES == 0
-        if best.score < enough and due and _judge(best) is not Sight.WHOLE:
+        if best.score < enough and due and sight_of(best) is not Sight.WHOLE:
             found = template.match(view, template.search(view, expected, self._reach(step)))
             if found.score > 0.8 * best.score:
                 found = self._aligned(view, found)
@@ -254,7 +254,7 @@ class Follower:
             travelling = self.motion in (Motion.CAMERA, Motion.OWN) and found.score > LONG_LINE_SEEN
             if found.score > best.score + 0.1 and (travelling or found.score > ALIGNED):
                 best, self.jumped = found, True
-        if self.sight is Sight.WHOLE and not self.resting and _judge(best) is not Sight.WHOLE:
+        if self.sight is Sight.WHOLE and not self.resting and sight_of(best) is not Sight.WHOLE:
             return self._turned(step, expected) or best
         return best
 
@@ -266,7 +266,7 @@ class Follower:
             match = self.template.match(step.view, pose)
             if match.score > LONG_LINE_SEEN:
                 match = self._aligned(step.view, match)
-                if match.score > ALIGNED and _judge(match) is Sight.WHOLE:
+                if match.score > ALIGNED and sight_of(match) is Sight.WHOLE:
                     self.jumped = True
                     return match
         return None
@@ -337,15 +337,3 @@ class Follower:
 
 def _score(match: Match) -> float:
     return match.score
-
-
-def _judge(match: Match) -> Sight:
-    cells = match.cells.tolist()
-    if not cells:
-        return Sight.HIDDEN
-    if match.score > LONG_LINE_SEEN + 0.25 / len(cells) ** 0.5:
-        return Sight.WHOLE if min(cells) > CELL_SEEN else Sight.PART
-    sure = [cell for cell in cells if cell > CELL_SURE]
-    if len(sure) >= max(2, len(cells) / 4) and sum(sure) > 0.8 * len(sure):
-        return Sight.PART
-    return Sight.HIDDEN

@@ -9,16 +9,12 @@ import cv2
 import numpy as np
 import shapely
 
+from linetrail.pixels import Size
 from linetrail.ribbon import Array, Ribbon
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
-Size = tuple[int, int]  # width, height
 
 IDENTITY = np.eye(3)
-
-
-def shift(x: float, y: float) -> Array:
-    return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
 
 
 def rotation(centre: Array, degrees: float) -> Array:

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from linetrail.ribbon import Ribbon, project
-from linetrail.tracking.follower import JITTER, Follower, Sight
+from linetrail.tracking.follower import JITTER, Follower
 from linetrail.tracking.geometry import bounds, common_area, touch
 from linetrail.tracking.rows import reaches_beyond
+from linetrail.tracking.sight import Sight
 from linetrail.tracking.trail import Moment, Sighting, Trail, is_cut
 
 SECONDS_KEPT = 0.5

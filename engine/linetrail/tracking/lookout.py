@@ -10,11 +10,11 @@ from linetrail.detection import DetectedLine, Piece
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.changes import Mask
 from linetrail.tracking.finder import Finder, is_inside, neighbourhoods
-from linetrail.tracking.follower import Sight
 from linetrail.tracking.geometry import IDENTITY, Box, hull, iou, overlaps
 from linetrail.tracking.roster import Roster
 from linetrail.tracking.rows import reaches_beyond
 from linetrail.tracking.schedule import Schedule
+from linetrail.tracking.sight import Sight
 from linetrail.tracking.trail import Moment, Trail, is_cut
 
 WORTH_A_LOOK = 0.6  # least score of a piece
@@ -129,10 +129,11 @@ class Lookout:
         doubtful = [
             trail
             for trail in self._roster.visible
-            if trail.in_doubt and trail.frames_unexamined >= DOUBT_FRAMES
+            if trail.frames_unexamined >= DOUBT_FRAMES
+            and (trail.in_doubt or trail.has_come_in(moment.view.size))
         ]
         for trail in doubtful:
-            trail.frames_unexamined = 0
+            trail.frames_unexamined, trail.was_cut = 0, False
         self._look_closely(moment, [trail.ribbon for trail in doubtful], doubtful)
 
     def _look_closely(

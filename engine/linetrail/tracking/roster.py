@@ -10,10 +10,11 @@ import numpy as np
 from linetrail.detection import DetectedLine
 from linetrail.events import Origin
 from linetrail.ribbon import Array, Ribbon
-from linetrail.tracking.follower import Motion, Sight, Step
+from linetrail.tracking.follower import Motion, Step
 from linetrail.tracking.geometry import IDENTITY, area, bounds, common_area, iou, overlaps
 from linetrail.tracking.history import SAME_PLACE, History, Past, occupant
 from linetrail.tracking.rows import CHARACTER, PHRASE_GAP, alike, joined, reaches_beyond
+from linetrail.tracking.sight import Sight
 from linetrail.tracking.template import Template
 from linetrail.tracking.trail import Moment, Trail, is_cut
 
@@ -154,7 +155,7 @@ class Roster:
             common_area(ribbon, trail.ribbon) > SAME_PLACE * ribbon.shape.area
             and 2 * ribbon.length < trail.ribbon.length
             for trail in self.trails
-            if trail.follower.creeping and trail.follower.resting and not trail.follower.sight.seen
+            if trail.follower.peeps and trail.follower.resting
         )
 
     def _join_neighbours(self, moment: Moment) -> None:
@@ -239,6 +240,7 @@ class Roster:
         own = line.moved(np.linalg.inv(follower.pose))
         trail.guide = own
         cut, before = is_cut(line.ribbon, size), trail.ribbon
+        trail.was_cut = cut
         # What is leaving the picture looks shorter than it is.
         if not cut or trail.outline.is_forgotten or reaches_beyond(line.ribbon, before):
             changed = trail.outline.add(own.ribbon, line.confidence, cut, steady=trail.reported)

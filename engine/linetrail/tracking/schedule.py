@@ -9,9 +9,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from linetrail.pixels import shift
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.changes import Mask, strongest_channel
-from linetrail.tracking.geometry import IDENTITY, Box, area, hull, scaling, shift, within
+from linetrail.tracking.geometry import IDENTITY, Box, area, hull, scaling, within
 from linetrail.tracking.trail import Moment
 
 GLANCE_FRAMES = 5  # so that text shown for five frames is always seen

@@ -9,11 +9,12 @@ from linetrail.detection import DetectedLine, Detector
 from linetrail.events import Event, GraphCounts
 from linetrail.models import Models
 from linetrail.options import Options
+from linetrail.pixels import Size
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.camera import STILL, Camera
 from linetrail.tracking.changes import ChangeMonitor, searched_area
 from linetrail.tracking.finder import Finder
-from linetrail.tracking.geometry import Size, scaling
+from linetrail.tracking.geometry import scaling
 from linetrail.tracking.history import History
 from linetrail.tracking.lookout import Lookout
 from linetrail.tracking.results import Observer, Reporter

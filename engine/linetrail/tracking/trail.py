@@ -7,12 +7,15 @@ from statistics import fmean
 
 from linetrail.detection import DetectedLine
 from linetrail.events import Origin
+from linetrail.pixels import Size
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.camera import CameraMotion
 from linetrail.tracking.changes import Mask
-from linetrail.tracking.follower import Follower, Sight, Step
-from linetrail.tracking.geometry import IDENTITY, Box, Size, bounds, within
+from linetrail.tracking.follower import Follower, Step
+from linetrail.tracking.geometry import IDENTITY, Box, bounds, within
 from linetrail.tracking.outline import Outline
+from linetrail.tracking.rows import CHARACTER
+from linetrail.tracking.sight import Sight
 from linetrail.tracking.template import Template
 from linetrail.tracking.view import View
 from linetrail.video.frame import Frame
@@ -91,6 +94,7 @@ class Trail:
         self.follower = Follower(template, moment.view, IDENTITY)
         cut = is_cut(line.ribbon, moment.view.size)
         self.outline = Outline(template.ribbon, line.confidence, cut)
+        self.was_cut = cut  # when the detector last saw it
         self.guide = line
         self.votes = [line.confidence]
         self.confidence = line.confidence
@@ -118,6 +122,10 @@ class Trail:
         """Whether another look could still change the verdict."""
         return len(self.votes) < LOOKS_WHEN_IN_DOUBT and BELIEVED * 0.7 < fmean(self.votes) < SURE
 
+    def has_come_in(self, size: Size) -> bool:
+        """Whether it has left the picture's edge since, so that more of it may show by now."""
+        return self.was_cut and not is_cut(self.ribbon.padded(CHARACTER, 0), size)
+
     def is_settled(self, time: float) -> bool:
         """Whether the detector has nothing to add, so long as the text map still marks it."""
         follower = self.follower
@@ -142,6 +150,7 @@ class Trail:
             found.outline.turn_round()
         found.follower.record = self.follower.record
         self.follower, self.outline, self.guide = found.follower, found.outline, found.guide
+        self.was_cut = found.was_cut
         self.vote(found.confidence, found.vote_time)
 
     def sighting(self, follower: Follower, remember: bool = False) -> Sighting:

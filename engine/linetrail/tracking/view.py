@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import cv2
 
+from linetrail.pixels import Size
 from linetrail.ribbon import Array
-from linetrail.tracking.geometry import Size
 from linetrail.video.frame import Frame
 
 MAX_ANALYSIS_PIXELS = 1920 * 1088  # larger frames are reduced to this before anything else

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -41,7 +41,7 @@ class Video:
         self._frames = 0
         self._cut_short = False
 
-    def __iter__(self) -> Iterator[Frame]:
+    def __iter__(self) -> Generator[Frame, None, None]:
         time = None
         for frame in self.decode(self._packets()):
             time = frame.time + frame.duration

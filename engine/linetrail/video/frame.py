@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
-Size = tuple[int, int]  # width, height
+from linetrail.pixels import Size, resized
 
 # 8-bit formats with a plane for each channel, and all whose first plane is the brightness.
 PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444)}
@@ -96,7 +96,7 @@ class Frame:
         small.colorspace, small.color_range = pixels.colorspace, pixels.color_range
         for index in range(3):
             plane = _plane(small, index)
-            plane[:] = _resize(_plane(pixels, index), plane.shape[::-1])
+            plane[:] = resized(_plane(pixels, index), plane.shape[::-1])
         return replace(self, pixels=small)
 
     def _converted(self, layout: str, size: Size) -> NDArray[Any]:
@@ -108,14 +108,14 @@ class Frame:
 
 def _scale(pixels: av.VideoFrame | NDArray[Any], layout: str, size: Size) -> NDArray[Any]:
     if isinstance(pixels, np.ndarray):
-        image = _resize(pixels, size)
+        image = resized(pixels, size)
         return image if layout == "bgr24" else cv2.cvtColor(image, FROM_BGR[layout])
     if layout == "yuv":
         if pixels.format.name not in PLANAR:
             return cv2.cvtColor(_scale(pixels, "bgr24", size), FROM_BGR[layout])
-        return cv2.merge([_resize(_plane(pixels, index), size) for index in range(3)])
+        return cv2.merge([resized(_plane(pixels, index), size) for index in range(3)])
     if layout != "bgr24" and pixels.format.name in LUMA_FIRST:
-        luma = _resize(_plane(pixels, 0), size)
+        luma = resized(_plane(pixels, 0), size)
         if layout == "luma":
             return luma
         if pixels.color_range == ColorRange.JPEG or pixels.format.name.startswith("yuvj"):
@@ -132,14 +132,6 @@ def _plane(pixels: av.VideoFrame, index: int) -> NDArray[Any]:
     plane = pixels.planes[index]
     rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
     return rows[: plane.height, : plane.width]
-
-
-def _resize(image: NDArray[Any], size: Size) -> NDArray[Any]:
-    """Halve, then interpolate: as smooth as INTER_AREA, which is slow at other ratios."""
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        half = image.shape[1] // 2, image.shape[0] // 2
-        image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
-    return image if image.shape[1::-1] == size else cv2.resize(image, size)
 
 
 @lru_cache(maxsize=64)

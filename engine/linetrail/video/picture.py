@@ -11,6 +11,7 @@ import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
 from linetrail.errors import InputError, LimitError
 from linetrail.options import Limits
@@ -19,6 +20,7 @@ from linetrail.video.source import open_file
 Picture = str | os.PathLike[str] | bytes | NDArray[Any] | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM")
+SUBFILE_TYPE, IS_THUMBNAIL = 254, 1  # a TIFF tag, and its bit
 LIGHT_INK = 190  # on a transparent picture, ink this bright would vanish against white
 
 pillow_heif.register_heif_opener()
@@ -39,13 +41,23 @@ def _decode(file: IO[bytes], max_pixels: int) -> NDArray[Any]:
     if not file.read(1):
         raise InputError("it is empty")
     try:
-        return _to_bgr(Image.open(file, formats=FORMATS), max_pixels)
+        return _to_bgr(_only_page(Image.open(file, formats=FORMATS)), max_pixels)
     except UnidentifiedImageError:
         raise InputError("it is not a picture in a format that linetrail reads") from None
     except Image.DecompressionBombError:
         raise _too_large("the picture", max_pixels) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(f"the picture is damaged: {error}".strip()) from None
+
+
+def _only_page(image: Image.Image) -> Image.Image:
+    """Taking just the first page of a scan would lose the others unnoticed."""
+    if isinstance(image, TiffImageFile) and image.is_animated:
+        image.seek(1)
+        if not image.tag_v2.get(SUBFILE_TYPE, 0) & IS_THUMBNAIL:
+            raise InputError("it has several pages; save each as a picture of its own")
+        image.seek(0)
+    return image
 
 
 def _from_array(array: NDArray[Any], max_pixels: int) -> NDArray[Any]:

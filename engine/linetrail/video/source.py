@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Protocol, cast
 
@@ -130,7 +130,7 @@ class _SeekableReader(_Reader):
 class _StreamedVideo(Video):
     reader: _Reader
 
-    def __iter__(self) -> Iterator[Frame]:
+    def __iter__(self) -> Generator[Frame, None, None]:
         with self.reader.own_errors_first():
             yield from super().__iter__()
 

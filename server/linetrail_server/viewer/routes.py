@@ -63,8 +63,14 @@ class Viewer:
             self._service.pool.check_room()
             picture = pb.Picture(encoded=await self._body(request))
             asked = pb.DetectRequest(picture=picture, options=options)
-            detection = convert.from_message(await self._service.uploads.detect(asked), Detection)
-            return {"row": to_row(detection), "crops": [_text(e.crop) for e in detection.lines]}
+            previews: list[Preview] = []
+            response = await self._service.uploads.detect(asked, previews.append)
+            detection = convert.from_message(response, Detection)
+            return {
+                "row": to_row(detection),
+                "crops": [_text(line.crop) for line in detection.lines],
+                "picture": _text(previews[0]),
+            }
 
         return await self._answer(request, "Detect", detect)
 
@@ -188,8 +194,8 @@ def _parse(text: str, message: M) -> M:
         ) from None
 
 
-def _text(crop: Crop | None) -> str | None:
-    return base64.b64encode(crop.jpeg).decode() if crop else None
+def _text(picture: Crop | Preview | None) -> str | None:
+    return base64.b64encode(picture.jpeg).decode() if picture else None
 
 
 def _failure(refusal: Refusal) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from linetrail_server.refusal import Refusal
 from linetrail_server.worker.link import Link, stopped
 from linetrail_server.worker.upload import Upload, to_bgr
 
-PREVIEW_SIDE = 960  # pixels
+PREVIEW_SIDE, PICTURE_PREVIEW_SIDE = 960, 2560  # pixels
 PREVIEW_INTERVAL = 1 / 16  # seconds: every second frame of most cameras
 
 
@@ -39,7 +39,10 @@ def run_job(link: Link, stream_id: str, engine: Engine, limits: Limits) -> None:
                 engine.reader()
         match task:
             case DetectTask():
-                link.send(engine.detect(to_bgr(task.picture, limits), task.options))
+                image = to_bgr(task.picture, limits)
+                if task.with_preview:
+                    link.send(_preview(Frame.from_bgr(image, 0, 0, 0), PICTURE_PREVIEW_SIDE))
+                link.send(engine.detect(image, task.options))
             case UploadTask():
                 _track_upload(link, task, engine.stream(task.options), limits)
             case CameraTask():
@@ -106,7 +109,7 @@ def _observed(items: Iterable[Frame | Gap], link: Link, stream: Stream) -> Itera
             continue
         if link.wants_previews and time.monotonic() > previewed_at + PREVIEW_INTERVAL:
             previewed_at = time.monotonic()
-            link.send(_preview(item))
+            link.send(_preview(item, PREVIEW_SIDE))
         yield item
         spent = {stage: total - seconds.get(stage, 0) for stage, total in stream.seconds.items()}
         link.send(Work(spent, GraphCounts(*map(sub, astuple(stream.graph), astuple(graph)))))
@@ -115,8 +118,8 @@ def _observed(items: Iterable[Frame | Gap], link: Link, stream: Stream) -> Itera
         raise stopped()
 
 
-def _preview(frame: Frame) -> Preview:
-    scale = min(PREVIEW_SIDE / max(frame.size), 1)
+def _preview(frame: Frame, side: int) -> Preview:
+    scale = min(side / max(frame.size), 1)
     picture = frame.bgr((max(round(frame.width * scale), 1), max(round(frame.height * scale), 1)))
     jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
     return Preview(frame.index, jpeg.tobytes())

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,21 @@ def test_the_samples_subtitles_need_no_option_but_the_output(run):
         (first * 1000 // RATE, end * 1000 // RATE, "\n".join(text))
         for first, end, text in SUBTITLES
     ]
+
+
+def test_a_sign_that_slides_into_the_sample_is_read_whole(run):
+    run("sample film.mp4")
+    output = run("track film.mp4 --start 2 --region 50%,25%,100%,50% --keep Pier --format jsonl")[1]
+    assert [row["text"] for row in rows(output, "track")] == ["Pier 7"]
+
+
+def test_a_tap_after_the_end_is_an_error(run):
+    status, _, errors = run("track clip.mp4 --tap 200,230 --at 12.5")
+    assert status == 1 and "no frame at 12.5 s" in errors
+
+
+def test_the_version_is_the_packages(run):
+    assert run("--version") == (0, f"linetrail {version('linetrail')}\n", "")
 
 
 def test_the_default_is_a_table(run):
@@ -149,17 +165,29 @@ def test_detect_draws_its_lines_and_explains_them(run):
         ("track clip.mp4 --annotate out.gif", ".mp4"),
         ("track clip.mp4 -o old.srt/inside.csv", "cannot be written"),
         ("track clip.mp4 --at 3", "--tap"),
+        ("track clip.mp4 -o old.srt --start 5", "ends at 0.8 s"),
+        ("track clip.mp4 -o old.srt --end nan", "H:MM:SS"),
+        ("track clip.mp4 -o old.srt --tap 9000,10", "outside the picture, which is 480x270"),
+        ("track clip.mp4 -o old.srt --region 900,900,999,999", "outside the picture"),
+        ("track clip.mp4 -o old.srt --region 0,0,0.5,0.5", "50%"),
+        ("track clip.mp4 -o x.mp4 --format csv --annotate x.mp4", "two outputs"),
+        ("track old.mp4 --format srt -o .", "old.srt already exists"),
+        ("track rtsp:/user:hunter2@127.0.0.1/stream", "with ://"),
+        ("detect sign.png --annotate x.png --explain x.png", "two outputs"),
+        ("detect sign.png --region 900,900,999,999", "outside the picture"),
+        ("detect pages.tif", "several pages"),
         ("detect sign.png -o old.srt", "format for video"),
         ("detect clip.mp4", "not a picture"),
     ],
 )
 def test_a_mistake_gets_one_line_and_destroys_nothing(run, line, cause):
     Path("empty.mp4").touch()
+    Image.new("L", (8, 8)).save("pages.tif", append_images=[Image.new("L", (8, 8))], save_all=True)
     Path("old.srt").write_text("yesterday's work")
     status, output, errors = run(line)
     assert status != 0
     assert output == ""
-    assert cause in errors
+    assert cause in errors and "hunter2" not in errors
     assert len(errors.splitlines()) == 1
     assert Path("old.srt").read_text() == "yesterday's work"
     assert Path("clip.mp4").read_bytes() == CLIP
@@ -190,10 +218,12 @@ def endless(stack):
     return start
 
 
-@pytest.mark.parametrize("remote", [False, True])
-def test_ctrl_c_ends_the_open_tracks(endless, server, remote):
+@pytest.mark.parametrize(
+    ("remote", "number"), [(False, signal.SIGINT), (True, signal.SIGINT), (False, signal.SIGHUP)]
+)
+def test_ctrl_c_or_a_closed_terminal_ends_the_open_tracks(endless, server, remote, number):
     process = endless("--read", *["--server", server.address] * remote)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(number)
     output = process.stdout.read()
     assert [row["text"] for row in rows(output, "track")] == ["Gate 12 is open"]
     assert [row["complete"] for row in rows(output, "summary")] == [False]

@@ -144,3 +144,14 @@ def test_a_centred_caption_that_shifts_as_one_word_changes_splits_on_its_frame(t
         )
 
     assert track(picture(n > 8, n) for n in range(20)).spans == [(0, 8), (9, 19)]
+
+
+@pytest.mark.parametrize("wiped", [False, True], ids=["at once", "wiped off"])
+def test_a_short_caption_in_the_place_of_a_long_one_starts_on_its_frame(wiped):
+    def picture(n):
+        shown = write(scenery(1), "Did you see where the ferry went", 30, 230)
+        edge = 480 - 80 * (n - 6) if wiped else 480
+        shown[:, max(edge, 0) :] = scenery(1)[:, max(edge, 0) :]
+        return shown if n < 12 else write(scenery(1), "No idea", 190, 230)
+
+    assert track(map(picture, range(24))).spans[1:] == [(12, 23)]

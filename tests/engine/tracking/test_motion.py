@@ -8,6 +8,7 @@ from tests.engine.tracking.clips import (
     WIDTH,
     arc,
     font,
+    landscape,
     plain,
     scenery,
     sign,
@@ -163,3 +164,17 @@ def test_a_title_that_shoots_in_from_the_edge_is_one_track():
     )
     [(first, last)] = result.spans
     assert first <= 2 and last == 15
+
+
+@pytest.mark.parametrize("width", [60, 220])
+def test_a_sign_keeps_its_id_while_something_patterned_passes_in_front(width):
+    coat = cv2.resize(landscape(3), None, fx=0.35, fy=0.35, interpolation=cv2.INTER_AREA)
+
+    def picture(n):
+        behind_edge = 60 + 14 * n - np.arange(WIDTH)
+        covered = (behind_edge > 0) & (behind_edge <= width)
+        shown = sign(scenery(1), "Platform 4 for Leeds", 120, 140, 22)
+        shown[:, covered] = coat[:HEIGHT, behind_edge[covered]]
+        return shown
+
+    assert track(map(picture, range(42))).spans == [(0, 41)]

@@ -95,7 +95,9 @@ def random_view(spot: Spot, size: int, rng: Generator) -> Array:
     turn = cv2.getRotationMatrix2D(
         (0, 0), rng.choice(angles, p=[0.28, 0.45, 0.14, 0.13]), spot.scale
     )
-    stretch = np.exp(rng.normal(0, 0.12)) * (-1 if rng.random() < 0.15 else 1)
+    # Lettering on a road or a pitch is seen far wider than it is, and a poster's far narrower.
+    stretch = np.exp(rng.uniform(-0.6, 0.95) if rng.random() < 0.12 else rng.normal(0, 0.12))
+    stretch *= -1 if rng.random() < 0.15 else 1
     linear = turn[:, :2] @ [[stretch, rng.normal(0, 0.06)], [0, 1]]
     shift = size / 2 + rng.uniform(-16, 16, 2) - linear @ spot.centre
     return np.vstack([np.c_[linear, shift], [0, 0, 1]])

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def train_text_map(
-    folders: list[list[Example]], out: Path, steps: int, seed: int, fine_tune: bool
+    folders: list[list[Example]], out: Path, steps: int, seed: int, fine_tune: bool, rate: float
 ) -> None:
     """Writes the model and a checkpoint to `out` after each round, and resumes from there."""
     torch.manual_seed(seed)
@@ -43,7 +43,7 @@ def train_text_map(
     if fine_tune:
         load_onnx_weights(ExportedTextMap(network), SHIPPED / TRAINABLE_FILE)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = Optimiser(network, 4e-4 if fine_tune else 3e-3, steps)
+    optimiser = Optimiser(network, rate, steps)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True)  # type: ignore[no-untyped-call]
     crops = Crops(folders, seed)
     checkpoint, done = out / "text_map.checkpoint.pt", 0

@@ -4,7 +4,7 @@ import { showCamera, showPicture, showVideo } from "./sources.js";
 import * as stage from "./stage.js";
 import { View, complain } from "./view.js";
 
-const PICTURE = /\.(jpe?g|png|webp|bmp|tiff?|avif|hei[cf]|jp2|p[bgp]m)$/i;
+const PICTURE = /\.(jpe?g|jfif|png|webp|bmp|tiff?|avif|hei[cf]|jp2|p[bgp]m)$/i;
 const byId = (id) => document.getElementById(id);
 const cameras = byId("cameras");
 let view = new View("");

@@ -7,7 +7,7 @@ import * as stage from "./stage.js";
 const [video, player, play, seek, clock] = ["video", "player", "play", "seek", "clock"].map((id) =>
   document.getElementById(id),
 );
-const CANNOT_SHOW = "This browser cannot show the file, so only the outlines appear.";
+const CANNOT_PLAY = "This browser cannot play the file, so only the outlines appear.";
 const MISS_SECONDS = 1; // of video after a gesture, in which its line must turn up
 
 // Reads the text if the server can, and otherwise goes on without.
@@ -89,20 +89,20 @@ export async function showCamera(view, name) {
 
 export async function showPicture(view, file) {
   stage.setCurtain("Looking for text…");
-  const find = async (more) =>
-    Results.ofPicture(
-      file.name,
-      await withReading(view, (o) => api.detect(file, { ...o, ...more }, view.signal)),
-    );
-  const [results, bitmap] = await Promise.all([find(), createImageBitmap(file).catch(() => null)]);
+  const find = (more) => withReading(view, (o) => api.detect(file, { ...o, ...more }, view.signal));
+  const answer = await find();
+  const results = Results.ofPicture(file.name, answer);
+  // The server's copy: browsers lack some formats, and differ on rotation and transparency.
+  const jpeg = Uint8Array.from(atob(answer.picture), (letter) => letter.charCodeAt(0));
+  const bitmap = await createImageBitmap(new Blob([jpeg]));
   view.signal.throwIfAborted();
-  if (bitmap) stage.showPicture(bitmap);
-  else view.hint = CANNOT_SHOW;
+  stage.showPicture(bitmap);
   stage.setCurtain("");
   view.results = results;
   view.frame = () => view.results.frames[0];
   view.status = () => `${file.name} · ${results.tracks.size ? "done" : "no text found"}`;
-  view.lookAt = async (gesture, _, adopt) => adopt(await find({ gesture }));
+  view.lookAt = async (gesture, _, adopt) =>
+    adopt(Results.ofPicture(file.name, await find({ gesture })));
   view.redraw();
 }
 
@@ -168,7 +168,7 @@ function playFile(view, file, goTo, onFrame) {
   };
   const giveUp = () => {
     video.hidden = play.hidden = true;
-    view.hint = CANNOT_SHOW;
+    view.hint = CANNOT_PLAY;
   };
   pending = video.requestVideoFrameCallback(tick);
   video.onerror = giveUp;
