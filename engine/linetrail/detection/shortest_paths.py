@@ -13,8 +13,9 @@ Arcs = list[dict[int, float]]
 def cheapest_paths(costs: Sequence[float], edges: Sequence[Edge], start: float) -> list[list[int]]:
     """The set of paths without a shared vertex whose total cost is least.
 
-    A path costs `start`, its vertices and its edges. Each edge must run from a lower vertex to a
-    higher one. Paths are added while the next one costs less than nothing, which also settles k.
+    A path costs `start`, its vertices and its edges. At most one edge joins two vertices, and it
+    runs from the lower to the higher. Paths are added while the next one costs less than nothing,
+    which also settles k.
     """
     # Each vertex is split into an entry 2v and an exit 2v + 1, so that only one path can use it.
     source, sink = 2 * len(costs), 2 * len(costs) + 1
@@ -24,7 +25,7 @@ def cheapest_paths(costs: Sequence[float], edges: Sequence[Edge], start: float) 
         arcs[2 * vertex][2 * vertex + 1] = cost
         arcs[2 * vertex + 1][sink] = 0.0
     for tail, head, cost in edges:
-        arcs[2 * tail + 1][2 * head] = min(cost, arcs[2 * tail + 1].get(2 * head, inf))
+        arcs[2 * tail + 1][2 * head] = cost
 
     potentials, previous = _acyclic_distances(arcs, source)
     while potentials[sink] < -1e-9:

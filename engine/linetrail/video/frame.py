@@ -10,7 +10,7 @@ from typing import Any
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from linetrail.pixels import Size, resized
@@ -18,8 +18,7 @@ from linetrail.pixels import Size, resized
 # 8-bit formats with a plane for each channel, and all whose first plane is the brightness.
 PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444)}
 LUMA_FIRST = PLANAR | {"nv12", "nv21"}
-FROM_BGR = {"gray": cv2.COLOR_BGR2GRAY, "luma": cv2.COLOR_BGR2GRAY, "yuv": cv2.COLOR_BGR2YUV}
-TO_FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219 + 0.5, 0, 255).astype(np.uint8)
+FROM_BGR = {"gray": cv2.COLOR_BGR2GRAY, "yuv": cv2.COLOR_BGR2YUV}
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Frame:
     """A frame as a player shows it: `width` and `height` are after rotation and pixel aspect.
 
     `duration` is the container's word or a guess; the next frame's `time` is what counts. The
-    arrays from `grey` and `bgr` are cached and shared, so never write to them.
+    arrays from its methods are cached and shared, so never write to them.
     """
 
     index: int
@@ -67,17 +66,13 @@ class Frame:
     def size(self) -> Size:
         return self.width, self.height
 
-    def grey(self, size: Size | None = None) -> NDArray[Any]:
-        """(height, width) uint8, from 0 to 255."""
-        return self._converted("gray", size or self.size)
-
     def bgr(self, size: Size | None = None) -> NDArray[Any]:
         """(height, width, 3) uint8."""
         return self._converted("bgr24", size or self.size)
 
     def luma(self, size: Size) -> NDArray[Any]:
-        """Like `grey`, but on no fixed scale, which lets it be the decoder's own memory."""
-        return self._converted("luma", size)
+        """(height, width) uint8, on no fixed scale, which lets it be the decoder's own memory."""
+        return self._converted("gray", size)
 
     def thumbnail(self, size: Size) -> NDArray[Any]:
         """(height, width, 3) uint8: brightness and two colour differences, on no fixed scale.
@@ -114,14 +109,8 @@ def _scale(pixels: av.VideoFrame | NDArray[Any], layout: str, size: Size) -> NDA
         if pixels.format.name not in PLANAR:
             return cv2.cvtColor(_scale(pixels, "bgr24", size), FROM_BGR[layout])
         return cv2.merge([resized(_plane(pixels, index), size) for index in range(3)])
-    if layout != "bgr24" and pixels.format.name in LUMA_FIRST:
-        luma = resized(_plane(pixels, 0), size)
-        if layout == "luma":
-            return luma
-        if pixels.color_range == ColorRange.JPEG or pixels.format.name.startswith("yuvj"):
-            return luma.copy()
-        return cv2.LUT(luma, TO_FULL_RANGE)
-    layout = "gray" if layout == "luma" else layout
+    if layout == "gray" and pixels.format.name in LUMA_FIRST:
+        return resized(_plane(pixels, 0), size)
     scaler = _scaler(threading.get_ident(), (pixels.width, pixels.height), layout, size)
     interpolation = "AREA" if size[0] < pixels.width else "BILINEAR"
     scaled = scaler.reformat(pixels, *size, layout, interpolation=interpolation, threads=1)

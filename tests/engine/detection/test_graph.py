@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,13 @@ def test_a_line_in_any_direction_is_one_path(degrees):
     (path,) = solve(chain(np.outer(np.arange(6), heading), np.tile(heading, (6, 1))))
     assert path.vertices == list(range(6))
     assert path.cost == pytest.approx(1 - 18 - 10 + 0.1)
+
+
+@pytest.mark.parametrize("heading", [(1.0, 0.0), (0.0, 1.0)], ids=["row", "column"])
+def test_characters_too_doubtful_to_stand_alone_are_a_path_together(heading):
+    graph = chain(np.outer(np.arange(6), heading), np.tile(heading, (6, 1)))
+    (path,) = solve(replace(graph, costs=np.full(6, 0.5)))
+    assert path.vertices == list(range(6))
 
 
 def test_a_ring_is_one_open_path_although_no_axis_orders_it():

@@ -42,7 +42,7 @@ def test_the_copy_keeps_the_timing_and_the_sound(format, origin, name, tmp_path)
     frames = annotate(tmp_path / "in", tmp_path / name)
     assert [frame.time for frame in frames] == pytest.approx(TIMES, abs=2e-3)
     assert beep_of(tmp_path / name) == pytest.approx(beep_of(tmp_path / "in"), abs=0.005)
-    assert frames[0].grey()[98:102, 160].max() > 60  # the outline's top edge
+    assert frames[0].bgr()[..., 1][98:102, 160].max() > 60  # the outline's top edge
 
 
 def test_an_excerpt_keeps_its_sound_in_step(tmp_path):
@@ -65,9 +65,11 @@ def test_a_turned_video_of_odd_size_comes_out_upright(tmp_path):
 def test_the_text_is_on_the_label_from_the_first_frame(tmp_path):
     encode(BLACK, times=TIMES, path=tmp_path / "in")
     above_the_line = np.s_[86:98, 90:130]
-    assert annotate(tmp_path / "in", tmp_path / "a.mp4")[0].grey()[above_the_line].mean() < 10
+    assert (
+        annotate(tmp_path / "in", tmp_path / "a.mp4")[0].bgr()[..., 1][above_the_line].mean() < 10
+    )
     read = annotate(tmp_path / "in", tmp_path / "b.mp4", text="Gate 12 is open")
-    assert read[0].grey()[above_the_line].mean() > 60
+    assert read[0].bgr()[..., 1][above_the_line].mean() > 60
 
 
 @pytest.mark.parametrize("letters", ["出口", "ЖЯ", "कख"])

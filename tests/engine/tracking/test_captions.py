@@ -155,3 +155,19 @@ def test_a_short_caption_in_the_place_of_a_long_one_starts_on_its_frame(wiped):
         return shown if n < 12 else write(scenery(1), "No idea", 190, 230)
 
     assert track(map(picture, range(24))).spans[1:] == [(12, 23)]
+
+
+def test_a_caption_that_returns_after_a_second_is_a_new_track():
+    shown = write(scenery(1), "Who is there", 140, 230)
+    assert track(scenery(1) if 8 <= n < 33 else shown for n in range(40)).spans == [
+        (0, 7),
+        (33, 39),
+    ]
+
+
+def test_a_centred_caption_that_loses_its_last_word_is_a_new_track():
+    def picture(text):
+        return write(scenery(1), text, 240 - font(28).getlength(text) / 2, 230)
+
+    pictures = [picture("Come back here now")] * 12 + [picture("Come back here")] * 12
+    assert track(pictures).spans == [(0, 11), (12, 23)]

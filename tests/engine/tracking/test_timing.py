@@ -3,6 +3,7 @@ from fractions import Fraction
 import pytest
 
 from linetrail.events import FrameResult, Track, TrackStart
+from linetrail.video import Frame
 from tests.engine.tracking.clips import decode, encode, plain, run, scenery, track, write
 
 
@@ -47,6 +48,12 @@ def test_times_hold_when_the_rate_changes():
     [found] = run(decode(encode(shown(7, 24, 40), 1000, ticks))).tracks
     assert (found.first_frame, found.last_frame) == (7, 24)
     assert (found.start, found.end) == pytest.approx((0.28, 1.45))
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_the_next_frames_time_overrules_a_frames_stated_duration(live):
+    frames = (Frame.from_bgr(picture, n, n / 10, 0.04) for n, picture in enumerate(shown(0, 5, 9)))
+    assert [found.end for found in run(frames, live=live).tracks] == [0.6]
 
 
 def test_every_frame_is_answered_in_order_between_its_tracks_start_and_end():

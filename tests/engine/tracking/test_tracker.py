@@ -170,7 +170,7 @@ def test_the_observer_sees_each_reported_line_and_completes_its_track():
         def see(self, track_id, ribbon, frame, quality):
             seen.append((frame.index, track_id))
             assert quality > 0
-            assert ribbon.straighten(frame.grey(), 32).std() > 30
+            assert ribbon.straighten(frame.luma(frame.size), 32).std() > 30
             return []
 
         def end(self, track):

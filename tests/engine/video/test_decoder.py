@@ -7,7 +7,7 @@ import pytest
 
 from linetrail.errors import InputError, LimitError
 from linetrail.options import Limits
-from linetrail.video import open_video
+from linetrail.video import decoder, open_video
 from tests.engine.video.encoding import Pipe, decode, encode, pictures
 
 
@@ -16,7 +16,7 @@ def times_of(frames):
 
 
 def white_corner(frame):
-    grey = frame.grey()
+    grey = frame.bgr()[..., 1]
     corners = {"top left": (5, 5), "top right": (5, -5)}
     corners |= {"bottom left": (-5, 5), "bottom right": (-5, -5)}
     return max(corners, key=lambda name: grey[corners[name]])
@@ -53,8 +53,8 @@ def test_wide_pixels_make_a_wider_picture(format):
 
 def test_ten_bit_video_gives_full_range_bytes():
     frame = decode(encode(pictures(2), pix_fmt="yuv420p10le"))[0]
-    assert frame.grey().dtype == frame.bgr().dtype == np.uint8
-    assert frame.grey()[5, 5] > 245
+    assert frame.luma(frame.size).dtype == frame.bgr().dtype == np.uint8
+    assert frame.bgr()[..., 1][5, 5] > 245
 
 
 @pytest.mark.parametrize("format", ["mp4", "mpegts", "matroska"])
@@ -110,6 +110,23 @@ def test_a_file_that_is_cut_short_gives_its_frames_and_then_says_so(format, muxe
     assert 40 <= len(frames) <= 55
 
 
+def test_only_an_unbroken_run_of_damage_ends_the_video(monkeypatch):
+    monkeypatch.setattr(decoder, "MAX_FAILURES_IN_A_ROW", 2)
+    data = encode(pictures(40), encoder={"g": "1"})
+    with av.open(io.BytesIO(data)) as container:
+        packets = [bytes(packet) for packet in container.demux(video=0)]
+
+    def with_damage(*numbers):
+        damaged = data
+        for number in numbers:
+            damaged = damaged.replace(packets[number], b"\xff" * len(packets[number]))
+        return damaged
+
+    assert len(decode(with_damage(5, 15, 25))) == 37
+    with pytest.raises(InputError, match="damaged or encrypted"):
+        decode(with_damage(5, 6))
+
+
 def test_sound_that_outlasts_the_picture_is_not_damage():
     data = encode(pictures(2), "matroska", times=[0, 0.04, 4], tone=(0, 1))
     assert len(decode(data)) == 2
@@ -144,7 +161,7 @@ def test_interlaced_broadcasts_lose_their_combing(format):
     with av.open(io.BytesIO(data)) as container:
         assert next(container.decode(video=0)).interlaced_frame
     frames = decode(data)
-    combing = np.abs(np.diff(frames[4].grey()[210:390].astype(int), axis=0))
+    combing = np.abs(np.diff(frames[4].bgr()[..., 1][210:390].astype(int), axis=0))
     assert times_of(frames) == pytest.approx(np.arange(8) / 25)
     assert combing.max() < 60
 
