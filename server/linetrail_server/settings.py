@@ -206,14 +206,13 @@ def load_settings(
 
 def _read_toml(file: Path) -> dict[str, Any]:
     try:
-        text = file.read_text("utf-8-sig")
-        values = tomllib.loads(text)
+        values = tomllib.loads(file.read_text("utf-8-sig"))
     except OSError as error:
         raise OptionError(f"cannot read {file}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise OptionError(f"{file} is not UTF-8; save it with that encoding") from None
     except tomllib.TOMLDecodeError as error:
-        hint = f"; {BACKSLASHES}" if "\\" in text else ""
+        hint = f"; {BACKSLASHES}" if re.search(r"\\|hex value", str(error)) else ""
         raise OptionError(f"{file} is not valid TOML: {error}{hint}") from None
     cameras = values.get("cameras", {})
     if not isinstance(cameras, dict):
