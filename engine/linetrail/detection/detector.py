@@ -25,7 +25,7 @@ from linetrail.detection.sheets import END_MARGIN, Sheet
 from linetrail.detection.stages import ARRANGEMENTS, Stages
 from linetrail.detection.stopwatch import Stopwatch
 from linetrail.detection.text_map import default_scales
-from linetrail.detection.verification import KEEP_FROM, evidence, hmm_ratio, repetition
+from linetrail.detection.verification import KEEP_FROM, evidence, hmm_ratio, is_a_speck, repetition
 from linetrail.events import GraphCounts
 from linetrail.models import Models
 from linetrail.models.classifier import sigmoid
@@ -115,7 +115,7 @@ class Detector:
                 regions.take(c.ribbon.padded(END_MARGIN, 0).rows_inside(regions.centres)),
             )
             for c, confidence in zip(search.candidates, confidences, strict=True)
-            if confidence >= KEEP_FROM
+            if confidence >= KEEP_FROM and not is_a_speck(c.ribbon)
         ]
         order = reading_order([line.ribbon for line in lines])
         watch.lap("fusion")

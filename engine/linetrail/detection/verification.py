@@ -9,9 +9,15 @@ from linetrail.detection.phog import phog_windows
 from linetrail.detection.regions import LAYERS
 from linetrail.models.classifier import logit, sigmoid
 from linetrail.models.hmm import MixtureHmm
-from linetrail.ribbon import Array, unit
+from linetrail.ribbon import Array, Ribbon, unit
 
 KEEP_FROM = 0.44  # Sain 3.2.2
+SPECK = 9.0  # px
+
+
+def is_a_speck(ribbon: Ribbon) -> bool:
+    """A mark this small looks like a lone character whatever it is."""
+    return max(ribbon.length, ribbon.thickness) < SPECK
 
 
 def hmm_ratio(strip: Array, hmms: dict[str, MixtureHmm]) -> float:

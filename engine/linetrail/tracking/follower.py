@@ -163,7 +163,8 @@ class Follower:
         ends_show = min(match.cells[0], match.cells[-1]) > CELL_SURE
         if not resting and (match.score < ALIGNED or (travels and not ends_show)):
             return sight
-        comparison = compare(self.template, self._last_whole, match, resting)
+        in_scene = not resting and not self._hops(match.pose, step)
+        comparison = compare(self.template, self._last_whole, match, resting, in_scene)
         if comparison.rewritten and not self._is_under_cover(match, sight, resting):
             return Sight.REWRITTEN
         if resting and (step.camera.cut or comparison.background_moved):

@@ -53,15 +53,20 @@ class Comparison:
     amended: int = 0  # pixels of whole characters that came or went, which may be typing or a wipe
 
 
-def compare(template: Template, before: Match, after: Match, resting: bool) -> Comparison:
-    """Compare the last whole view of a line with a later one."""
+def compare(
+    template: Template, before: Match, after: Match, resting: bool, in_scene: bool = False
+) -> Comparison:
+    """Compare the last whole view of a line with a later one.
+
+    A line `in_scene` takes its background along, so any change in its margins is a passer-by.
+    """
     difference = _Difference(template, before, after)
     if not difference.is_legible:
         return Comparison()
     moved = resting and float(np.mean(difference.stir > 2 * QUIET)) > 0.5
     if np.count_nonzero(difference.flips[LINE]) < STROKE_PIXELS:
         return Comparison(background_moved=moved)
-    if difference.is_swap(resting):
+    if difference.is_swap(resting, in_scene):
         return Comparison(rewritten=True)
     if not resting:
         return Comparison()
@@ -135,12 +140,11 @@ class _Difference:
     def _gone(self) -> Array:
         return np.asarray(self._inks[0] & (self.change < -FLIP))
 
-    @cached_property
-    def _is_opaque(self) -> bool:
-        """The ink of a see-through line changes a little all over when its background does."""
-        ink, (old_peaks, new_peaks) = self._template.ink, self._peaks
-        # A shift by part of a pixel changes the ink too, but leaves its peaks as they were.
-        stirred = np.minimum(np.abs(self.change), np.abs(new_peaks - old_peaks) / self._contrast)
+    def _is_steady(self, resting: bool) -> bool:
+        """Ink changes a little all over when it is see-through, or blurred by its motion."""
+        ink, stirred = self._template.ink, np.abs(self.change)
+        if resting:  # a shift by part of a pixel leaves the ink's peaks as they were
+            stirred = np.minimum(stirred, np.abs(self._peaks[1] - self._peaks[0]) / self._contrast)
         shaken = np.count_nonzero(ink & self._inks[0] & (stirred > FLIP / 3))
         return bool(shaken <= (1 + SHAKEN_PER_LOST) * np.count_nonzero(ink & self._gone) + 10)
 
@@ -148,11 +152,11 @@ class _Difference:
         """A background can drown opaque ink, but it cannot take any away."""
         lost = _windowed((self._gone & self._template.ink)[LINE].sum(axis=0))
         enough = (lost >= SWAP_PIXELS * self.enlargement) & (self._turned >= CHARACTER_EDGES)
-        return self._is_opaque and bool(enough.any())
+        return self._is_steady(resting=True) and bool(enough.any())
 
-    def is_swap(self, resting: bool) -> bool:
+    def is_swap(self, resting: bool, in_scene: bool = False) -> bool:
         """Whether ink went and came in one place, and the strokes' edges turned with it."""
-        if not self._is_opaque:
+        if not self._is_steady(resting):
             return False
         template, (was_ink, is_ink) = self._template, self._inks
         ridges = cv2.morphologyEx(self._after.values, cv2.MORPH_TOPHAT, WIDER_THAN_A_STROKE)
@@ -171,6 +175,8 @@ class _Difference:
             amid = _nearby((was_ink & is_ink)[LINE].sum(axis=0, dtype=float), 3) > 0
             added = _windowed((come & ~template.ink)[LINE].sum(axis=0) * amid)
             swapped |= (lookalikes == 0) & (added >= least)
+        if in_scene:
+            swapped &= self._nearby_stir < 2 * QUIET
         return bool((swapped & (self._turned >= TURNED_EDGES)).any())
 
     def is_stroke(self, flips: Array, elsewhere: float) -> bool:

@@ -23,6 +23,7 @@ UNBELIEVED_SECONDS = 1.5  # how long a doubtful line is followed in case the det
 COVERED_SECONDS = 1.0  # part of a line that stays hidden for longer has gone
 NEW_TEMPLATE_IOU = 0.8
 SPLIT_VOTES = 2  # a line splits only when the detector says so twice running
+MERGE_DOUBT = 0.05  # a line this much less sure than its parts does not replace them
 ASTRAY = 3.0  # thicknesses that a moving line may be from where it was expected
 FRAMES_TO_SHOW_MOTION = 2
 MAX_TRAILS = 1000
@@ -173,7 +174,7 @@ class Roster:
         self._drop_closed()
 
     def _unite(self, line: DetectedLine, members: list[Trail]) -> Trail | None:
-        """The trail that a line belongs to. It has none if it spans trails that move apart."""
+        """The trail that a line belongs to. It has none if it joins trails without good cause."""
         members = [trail for trail in members if not trail.closed]
         if not members:
             return None
@@ -181,7 +182,10 @@ class Roster:
         parts = [trail for trail in members if alike(trail.ribbon, line.ribbon)]
         if not all(self._history.move_together(trail, best) for trail in members if trail.believed):
             return None if reaches_beyond(line.ribbon, best.ribbon) else best
-        return self._merge(parts) if len(parts) > 1 else best
+        if len(parts) < 2:
+            return best
+        is_doubtful = line.confidence < min(trail.confidence for trail in parts) - MERGE_DOUBT
+        return None if is_doubtful else self._merge(parts)
 
     def _merge(self, parts: list[Trail]) -> Trail:
         """Close all but the oldest, which is to be drawn anew."""
