@@ -2,8 +2,8 @@
 
 python -m benchmarks.ablation FOLDER... --fit TRAINING_FOLDER [--fit ...]
 
-Arrangements of `auto` and `paths` each get a verdict of their own, fitted on the held-out tenth
-of the --fit folders, so that no stage looks useful merely because the verdict expects it.
+Each arrangement gets a verdict of its own, fitted on the held-out tenth of the --fit folders, so
+that no stage looks useful merely because the verdict expects it.
 """
 
 from dataclasses import replace
@@ -26,6 +26,7 @@ from linetrail_training.labels import read_folder
 from linetrail_training.scoring import detection_scores, match
 from linetrail_training.views import views
 
+UNVERIFIED = "skeleton, no verification"
 CHANGES = {
     "auto": (Method.AUTO, {}),
     "auto, Fourier mask for the text map": (Method.AUTO, {"text_map": False}),
@@ -39,7 +40,8 @@ CHANGES = {
     "paths, grey only": (Method.PATHS, {"colour": False}),
     "skeleton": (Method.SKELETON, {}),
     "skeleton, Laplacian for LoG": (Method.SKELETON, {"fourier_sigma": 0.0}),
-    "skeleton, no HMM": (Method.SKELETON, {"hmm": False}),
+    "skeleton, verdict without the HMM": (Method.SKELETON, {"hmm": False}),
+    UNVERIFIED: (Method.SKELETON, {"hmm": False}),
 }
 
 
@@ -64,13 +66,13 @@ def arrangements(models: Models, fit: list[Path], pictures: int) -> dict[str, De
         for name, (method, changes) in CHANGES.items()
     }
     rng = np.random.default_rng(0)
-    samples = {name: [] for name, found in detectors.items() if found.method != Method.SKELETON}
+    samples = {name: [] for name in detectors if name != UNVERIFIED}
     for view in views([held_out_part(folder) for folder in fit], pictures, rng):
         for name, found in samples.items():
             found.append(verdict_samples(detectors[name], *view))
     verdicts = {name: fit_classifier(name, found, rng) for name, found in samples.items()}
     paper = models.verdicts[Method.SKELETON]
-    verdicts["skeleton, no HMM"] = replace(paper, weights=0 * paper.weights, bias=np.ones(1))
+    verdicts[UNVERIFIED] = replace(paper, weights=0 * paper.weights, bias=np.ones(1))
     for name, verdict in verdicts.items():
         detectors[name].models = replace(models, verdicts={detectors[name].method: verdict})
     return detectors

@@ -11,17 +11,21 @@ from linetrail.ribbon import Array, Ribbon, arc_lengths, unit
 
 DEGREE = 4
 STRAIGHT = 0.13  # thicknesses that a line may stray from its chord and keep four corners
+DESCENDER = 0.25  # thicknesses of tilt or taper that a "p" at one end gives a level line
 POINT_SPACING = 0.3  # radians of turn between a curved outline's points
 
 
 def straight_ribbon(points: Array, heading: Array, thickness: Array) -> Ribbon:
     """The ribbon through the points' mean that spans them along `heading`."""
-    middle = points.mean(0)
+    middle, mean, span = points.mean(0), thickness.mean(), np.ptp(points @ heading)
+    if span > 2 * mean and abs(heading[1]) * span < DESCENDER * mean:
+        heading = np.array([np.sign(heading[0]), 0.0])
     along = (points - middle) @ heading
     ends = np.array([along.min() - 0.01, along.max() + 0.01])
-    mean = thickness.mean()
     # Perspective shows only over a length; on a short line a slope is noise.
     taper = (along @ thickness) / (along @ along + len(along) * mean**2 / 2)
+    if abs(taper) * span < DESCENDER * mean:
+        taper = 0.0
     return Ribbon.around(middle + np.outer(ends, heading), (mean + taper * ends).clip(0.5 * mean))
 
 

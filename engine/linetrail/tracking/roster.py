@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from linetrail.detection import DetectedLine
+from linetrail.detection.verification import is_a_speck
 from linetrail.events import Origin
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.follower import Motion, Step
@@ -62,7 +63,7 @@ class Roster:
             else:
                 trail.closed = self._is_gone(trail, moment)
             doubted = trail.reported or moment.time - trail.vote_time > UNBELIEVED_SECONDS
-            trail.closed |= doubted and not trail.believed
+            trail.closed |= (doubted and not trail.believed) or is_a_speck(trail.ribbon)
         for trail in jumped:
             other = occupant(moment, trail.ribbon, set())
             if other is not None and iou(other.ribbon, trail.ribbon) > SAME_PLACE:

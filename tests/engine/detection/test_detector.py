@@ -29,6 +29,14 @@ def test_a_lone_character_is_a_line(character):
     assert are_found(find(picture), [truth], overlap=0.5)
 
 
+@pytest.mark.parametrize("text", ["Gate 12 open", "Where are you going"])
+def test_level_text_gets_a_level_rectangle_whatever_its_descenders(text):
+    picture = blank()
+    write(picture, text, 40, 130, 44)
+    [line] = Detector(models()).detect(picture).lines
+    assert np.ptp(line.ribbon.top[:, 1]) == np.ptp(line.ribbon.bottom[:, 1]) == 0
+
+
 def test_a_vertical_column_is_one_line():
     picture = blank()
     boxes = [write(picture, c, 300, 40 + 46 * row) for row, c in enumerate("欢迎光临本店")]

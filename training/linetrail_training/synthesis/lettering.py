@@ -113,19 +113,44 @@ def table(rng: Generator) -> Block:
     texts = [scripts.phrase(latin, 1, rng)[:5] if wordy else str(number) for number in numbers]
     cells = [draw(text, font) for text in texts]
     height, width = np.max([cell.shape for cell in cells], axis=0)
-    step_x, step_y = (
-        width + int(height * rng.uniform(1.2, 2.6)),
-        int(height * rng.uniform(1.3, 2.6)),
-    )
-    ink = np.zeros(((count - 1) * step_y + height, (across - 1) * step_x + width), np.uint8)
+    ruled = rng.random() < 0.5  # rules part cells that stand closer
+    step_x = width + int(height * rng.uniform(0.7 if ruled else 1.1, 2.2))
+    step_y = int(height * rng.uniform(1.3, 2.6))
+    ink = np.zeros((count * step_y + 1, across * step_x + 1), np.uint8)
+    if ruled:
+        ink[:, ::step_x] = shade = rng.integers(50, 256)
+        ink[::step_y] = shade * (rng.random() < 0.6)
     lines = []
     for index, cell in enumerate(cells):
-        x, y = index % across * step_x + (width - cell.shape[1]) // 2, index // across * step_y
+        x = index % across * step_x + (step_x - cell.shape[1]) // 2
+        y = index // across * step_y + (step_y - height) // 2
         ink[y : y + cell.shape[0], x : x + cell.shape[1]] = cell
         lines.append(
             level_ribbon(np.array([x, y, x + cell.shape[1], y + cell.shape[0]], float) + MARGIN)
         )
     return Block(np.pad(ink, MARGIN), lines)
+
+
+def badge(rng: Generator) -> Block:
+    """A token, often in a frame. The same frame may hold a symbol, which is not text."""
+    is_text = rng.random() < 0.8
+    if is_text:
+        file, text = scripts.choose_font(scripts.SCRIPTS[0], rng), scripts.token(rng)
+    else:
+        file, text = scripts.pictograms(1, rng)
+    mark = draw(text, load_font(file))
+    height, width = mark.shape
+    frame, pen = rng.choice(["none", "box", "ring"], p=[0.55, 0.25, 0.2]), int(rng.integers(1, 4))
+    reach = int(np.hypot(width, height) * rng.uniform(0.55, 0.85)) + pen
+    side = 2 * (reach + MARGIN)
+    x, y = (MARGIN, MARGIN) if frame == "none" else ((side - width) // 2, (side - height) // 2)
+    ink = np.pad(mark, ((y, y), (x, x)))
+    if frame == "box":
+        cv2.rectangle(ink, (MARGIN, MARGIN), (side - MARGIN, side - MARGIN), 255, pen)
+    elif frame == "ring":
+        cv2.circle(ink, (side // 2, side // 2), reach, 255, pen, cv2.LINE_AA)
+    box = np.array([x, y, x + width, y + height], float)
+    return Block(ink, [level_ribbon(box)] if is_text else [])
 
 
 def with_pictograms(block: Block, rng: Generator) -> Block:
@@ -179,8 +204,8 @@ def bend(block: Block, rng: Generator) -> Block:
 
 
 def random_block(rng: Generator) -> Block:
-    if rng.random() < 0.13:
-        return table(rng)
+    if rng.random() < 0.33:
+        return table(rng) if rng.random() < 0.35 else badge(rng)
     script = scripts.choose_script(rng)
     stackable = script.square or script.language == "en"
     kind = rng.random()

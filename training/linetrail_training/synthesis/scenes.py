@@ -24,7 +24,8 @@ VISIBILITY = np.array([0.11, 0.59, 0.3])  # of a difference in blue, green and r
 def pose(block: Block, fitted: bool, rng: Generator) -> Array:
     """A homography that puts the block somewhere in the scene."""
     height, width = block.ink.shape
-    scale = np.exp(rng.uniform(np.log(13), np.log(70))) / FONT_SIZE
+    largest = 130 if max(width, height) < 3 * FONT_SIZE else 70  # px; short text is set larger
+    scale = np.exp(rng.uniform(np.log(13), np.log(largest))) / FONT_SIZE
     scale = min(scale, max(1.2 * SCENE_SIZE / max(width, height), 0.3) if fitted else 1.2)
     angle = rng.choice([0, rng.normal(0, 8), rng.uniform(-60, 60)], p=[0.5, 0.35, 0.15])
     corners = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height)).astype(np.float32)
@@ -97,7 +98,7 @@ def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, lis
     for number in range(rng.integers(1, 4) if paged else rng.integers(2, 9)):
         fitted = not paged or number > 0
         block = random_block(rng) if fitted else page(rng)
-        if min(line.thickness for line in block.lines) < 8:
+        if not block.ink.any() or any(line.thickness < 8 for line in block.lines):
             continue  # a font that draws nothing for the letters it claims
         rim = cv2.convexHull(cv2.findNonZero(block.ink)).reshape(-1, 1, 2)
         outlines = (rim + PLATE_MARGIN).reshape(-1, 2)

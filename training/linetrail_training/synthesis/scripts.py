@@ -13,6 +13,8 @@ from numpy.random import Generator
 ENGLISH_LETTERS = (
     "eeeeeeeettttttaaaaaaoooooiiiiinnnnnssssshhhhrrrrddddllllccuuummwwffggyyppbbvkjxqz"
 )
+DIGITS = "0123456789"
+CAPITALS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"  # a lone I is any upright bar
 # These families claim Latin but hold pictures, or repeat Latin glyphs for hundreds of scripts.
 NOT_LETTERS = ("D050000L", "Symbol", "Math", "DSEGWeather", "Hairline", "Thin")
 
@@ -41,7 +43,7 @@ def syllabic(consonants: str, signs: str, joiner: str) -> Callable[[Generator], 
 
 def number(rng: Generator) -> str:
     form = str(rng.choice(["#", "##", "###", "##:##", "##:##:##", "####-##-##", "$#.##", "##%"]))
-    return "".join(pick("0123456789", 1, rng) if mark == "#" else mark for mark in form)
+    return "".join(pick(DIGITS, 1, rng) if mark == "#" else mark for mark in form)
 
 
 def latin(rng: Generator) -> str:
@@ -118,9 +120,16 @@ def pictograms(count: int, rng: Generator) -> tuple[str, str]:
     return file, pick(symbols, count, rng)
 
 
+def token(rng: Generator) -> str:
+    """One to three characters, as on a door, a shirt, a road sign or a price tag."""
+    forms = ["#"] * 6 + ["A"] * 6 + ["##"] * 4 + ["a", "AA", "A#", "#A", "###", "#)", "#.", "$##"]
+    alphabets = {"#": DIGITS, "A": CAPITALS, "a": "abdefghkmnpqrstuwyz", "$": "$£#"}
+    return "".join(pick(alphabets.get(mark, mark), 1, rng) for mark in rng.choice(forms))
+
+
 def phrase(script: Script, words: int, rng: Generator) -> str:
     """Words of one script. No words means a lone character."""
     if words == 0:
-        return script.word(rng)[0] if script.square else pick("0123456789ABEHKMPRS23456789", 1, rng)
+        return script.word(rng)[0] if script.square else pick(DIGITS + CAPITALS, 1, rng)
     text = ("" if script.square else " ").join(script.word(rng) for _ in range(words))
     return (text, text.upper(), text.upper(), text.title(), text.capitalize())[rng.integers(5)]
