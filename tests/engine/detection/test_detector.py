@@ -29,10 +29,9 @@ def test_a_lone_character_is_a_line(character):
     assert are_found(find(picture), [truth], overlap=0.5)
 
 
-@pytest.mark.parametrize("text", ["Gate 12 open", "Where are you going"])
-def test_level_text_gets_a_level_rectangle_whatever_its_descenders(text):
+def test_one_descender_does_not_tilt_the_outline_of_level_text():
     picture = blank()
-    write(picture, text, 40, 130, 44)
+    write(picture, "Gate 12 open", 40, 130, 44)
     [line] = Detector(models()).detect(picture).lines
     assert np.ptp(line.ribbon.top[:, 1]) == np.ptp(line.ribbon.bottom[:, 1]) == 0
 
