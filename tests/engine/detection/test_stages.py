@@ -28,6 +28,17 @@ def test_colour_channels_hold_characters_that_grey_does_not():
     needs("colour", *red_on_green(), method="paths")
 
 
+def test_colour_characters_vouch_for_a_short_word_that_grey_cannot_see():
+    picture = blank(colour=(0, 130, 0))
+    needs("colour", picture, [write(picture, "to", 300, 150, 24, colour=(0, 0, 255))], overlap=0.4)
+
+
+def test_the_hmm_vouches_for_a_short_word_too_blurred_for_characters():
+    picture = blank()
+    truth = write(picture, "to", 300, 150, 20)
+    needs("hmm", cv2.GaussianBlur(picture, (0, 0), 2), [truth], overlap=0.4)
+
+
 def test_mser_gives_a_narrow_digit_its_true_width():
     picture = blank()
     needs("characters", picture, [write(picture, "1", 300, 150, 60)], overlap=0.6)
