@@ -3,7 +3,8 @@
 python -m benchmarks.video 'NAME=GLOB'... [--plot OUT.svg] [--no-peer]
 
 Each argument is a set of clips that are scored together. CLIP.labels.jsonl beside a clip holds its
-labels; a set without labels is taken to hold no text, and its tracks are counted as false.
+labels; a set without labels is taken to hold no text, and its tracks are counted as false. Each
+system's time on a clip is the least of --repeats tries.
 """
 
 from collections import Counter
@@ -45,7 +46,8 @@ def main(
     plot: Path | None = None,
     peer: bool = True,
     peer_cache: Path = Path("runs/peer"),
-    peer_samples: int = 8,
+    peer_samples: int = 4,
+    repeats: int = 3,
 ) -> None:
     engine = Engine()
     outcomes: dict[tuple[str, str], Outcome] = {}
@@ -61,14 +63,19 @@ def main(
             false_tracks.append([name, count, f"{minutes:.2f}", f"{count / minutes:.1f}"])
             continue
         for clip in clips:
-            labels, (decode, _), ours = labels_of(clip), decoding(clip), run(engine, clip)
+            labels, runs, peer_times = labels_of(clip), [], []
+            found = video_peer.detections(clip, peer_cache) if peer else []
+            for _ in range(repeats):  # in turn, so that both meet the same machine
+                runs.append(run(engine, clip))
+                if peer:
+                    peer_times.append(video_peer.seconds_to_detect(clip, len(found), peer_samples))
+            ours, (decode, _) = min(runs, key=lambda run: run.cpu), decoding(clip)
             outcomes.setdefault((name, OURS), Outcome()).add(labels, ours.rows, ours.cpu)
             stages.setdefault(name, Counter()).update(
                 {"decoding": decode, **ours.summary.seconds, "wall clock": ours.wall}
             )
             if peer:
-                found = video_peer.detections(clip, peer_cache)
-                each = video_peer.seconds_to_detect(clip, len(found), peer_samples)
+                each = min(peer_times)
                 for system, stride in PEERS.items():
                     rows, cpu = video_peer.tracked(found, stride), each * len(found[::stride])
                     outcomes.setdefault((name, system), Outcome()).add(labels, rows, decode + cpu)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
+from statistics import fmean
 from typing import Any
 
 import cv2
@@ -68,28 +71,39 @@ class Ribbon:
 
     @cached_property
     def thickness(self) -> float:
-        return float(self.thicknesses.mean())
+        return fmean(map(math.dist, self.top.tolist(), self.bottom.tolist()))
 
     @cached_property
     def length(self) -> float:
-        return float(arc_lengths(self.centre)[-1])
+        return sum(starmap(math.dist, pairwise(self.centre.tolist())))
 
     @cached_property
     def polygon(self) -> Array:
         """The (2n, 2) outline, clockwise from the start of the top edge."""
         return np.concatenate([self.top, self.bottom[::-1]])
 
+    @property
+    def is_convex(self) -> bool:
+        """True only for a straight line's four corners. Far cheaper than asking shapely."""
+        if len(self.top) > 2:
+            return False
+        corners = [complex(x, y) for x, y in self.polygon.tolist()]
+        sides = [corners[i] - corners[i - 1] for i in range(4)]
+        return all((sides[i - 1].conjugate() * sides[i]).imag > 1 for i in range(4))
+
     @cached_property
     def shape(self) -> shapely.Geometry:
         """The outline as a valid area, for measuring overlaps."""
-        outline = shapely.Polygon(self.polygon)
+        outline = shapely.polygons(self.polygon)
+        if self.is_convex:
+            return outline
         return shapely.make_valid(outline, method="structure", keep_collapsed=False)
 
     def rows_inside(self, points: Array) -> Array:
         """The rows of the (n, 2) points that lie in the outline."""
         outline = self.polygon
         rows = np.flatnonzero(((points >= outline.min(0)) & (points <= outline.max(0))).all(1))
-        return np.asarray(rows[shapely.contains_xy(shapely.Polygon(outline), points[rows])])
+        return np.asarray(rows[shapely.contains_xy(shapely.polygons(outline), points[rows])])
 
     def moved(self, matrix: Array) -> Ribbon:
         """The same ribbon seen through a 3x3 homography."""
@@ -121,8 +135,10 @@ class Ribbon:
         """Grow each end and each side by a share of the thickness. Negative shares shrink."""
         spread = (self.top - self.bottom) * across
         centre = self.centre
-        reach = np.zeros_like(centre)
-        reach[[0, -1]] = unit(centre[[0, -1]] - centre[[1, -2]]) * along * self.thickness
+        reach = np.zeros(centre.shape)
+        for end, inner in ((0, 1), (-1, -2)) if along else ():
+            step = centre[end] - centre[inner]
+            reach[end] = step * (along * self.thickness / max(math.hypot(*step.tolist()), 1e-9))
         return Ribbon(self.top + spread + reach, self.bottom - spread + reach)
 
     def grid(self, width: int, height: int) -> Array:

@@ -14,8 +14,11 @@ from linetrail.ribbon import Array, Ribbon
 def outline(ribbon: Ribbon, width: int, height: int) -> Polygon:
     """The top edge, then the bottom edge backwards, to a tenth of a pixel."""
     size = np.array([width, height])
-    if (ribbon.polygon < 0).any() or (ribbon.polygon > size).any():
+    xs, ys = ribbon.polygon.T.tolist()
+    if min(*xs, *ys) < 0 or max(xs) > width or max(ys) > height:
         ribbon = visible_part(ribbon, size)
+    elif ribbon.is_convex:
+        return tuple((x, y) for x, y in ribbon.polygon.round(1).tolist())
     # A ring's ends can overlap and a tight bend can fold, which a little less of it mends.
     for shrink in (0, 0.1, 0.25, 0.5):
         trim = min(2 * shrink * ribbon.thickness, ribbon.length / 4)
@@ -23,7 +26,7 @@ def outline(ribbon: Ribbon, width: int, height: int) -> Polygon:
             ribbon.between(trim, ribbon.length - trim).padded(0, -shrink / 3) if shrink else ribbon
         )
         points = less.polygon.clip(0, size).round(1)
-        if shapely.Polygon(points).is_valid:
+        if shapely.is_valid(shapely.polygons(points)):
             break
     else:
         low = ribbon.polygon.min(0).clip(0, size - 1).round(1)
@@ -34,7 +37,7 @@ def outline(ribbon: Ribbon, width: int, height: int) -> Polygon:
 
 def visible_part(ribbon: Ribbon, size: Array) -> Ribbon:
     """Cut off the ends that lie wholly outside, so that clipping does not bend what is left."""
-    fine = ribbon.resampled(int(np.clip(ribbon.length / 2, 2, 2000)))
+    fine = ribbon.resampled(min(max(int(ribbon.length / 2), 2), 2000))
     edges = np.stack([fine.top, fine.centre, fine.bottom])
     rows = np.flatnonzero(((edges >= 0) & (edges <= size)).all(2).any(0))
     if len(rows) < 2:

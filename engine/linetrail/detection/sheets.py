@@ -15,7 +15,7 @@ STRIP_HEIGHT = 36  # px, margins included, so that text of any size costs the sa
 SIDE_MARGIN = 0.3  # thicknesses
 END_MARGIN = 0.8  # thicknesses; room for a character that the mask cut
 TEXT_HEIGHT = STRIP_HEIGHT / (1 + 2 * SIDE_MARGIN)
-SHEET_WIDTH = 8000  # px; a sheet is closed once it is this wide
+SHEET_WIDTH = 3000  # px; a sheet is closed once it is this wide
 PICTURE_SIDE = 1024  # px; the longer side of a whole picture
 
 

@@ -17,7 +17,7 @@ from linetrail.tracking.schedule import Schedule
 from linetrail.tracking.sight import Sight
 from linetrail.tracking.trail import Moment, Trail, is_cut
 
-WORTH_A_LOOK = 0.6  # least score of a piece
+WORTH_A_LOOK = 0.72  # least score of a piece; poorer ones seldom prove to be text
 SMALL_TEXT = 14.0  # pixels; a survey may miss thinner text, which a close look enlarges
 DOUBT_FRAMES = 3  # between looks at a doubtful line
 UNEXPLAINED = 0.7  # thicknesses of a piece's length that no trail covers

@@ -60,6 +60,8 @@ def compare(
 
     A line `in_scene` takes its background along, so any change in its margins is a passer-by.
     """
+    if not resting and _turned_edges(before, after).sum() < TURNED_EDGES * template.edge_share:
+        return Comparison()  # most frames of a moving line end here
     difference = _Difference(template, before, after)
     if not difference.is_legible:
         return Comparison()
@@ -122,8 +124,8 @@ class _Difference:
 
     @cached_property
     def _turned(self) -> Array:
-        """How many of the template's edges agreed and now do not, around each column."""
-        turned = (self._before.agreement > 0.7) & (self._after.agreement < 0.2)
+        """How many edges have turned, around each column."""
+        turned = _turned_edges(self._before, self._after)
         width = len(self.stir)
         edges = np.bincount(self._template.edges % width, turned, width)
         return _windowed(edges / self._template.edge_share)
@@ -199,6 +201,11 @@ class _Difference:
         within = np.zeros_like(calm)
         within[END_COLUMNS:-END_COLUMNS] = True
         return columns * (within & ~wiped), columns * wiped
+
+
+def _turned_edges(before: Match, after: Match) -> Array:
+    """Which of the template's edges agreed, and now do not."""
+    return np.asarray((before.agreement > 0.7) & (after.agreement < 0.2))
 
 
 def _levels(values: Array, template: Template) -> tuple[float, float]:

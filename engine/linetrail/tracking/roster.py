@@ -63,7 +63,8 @@ class Roster:
             else:
                 trail.closed = self._is_gone(trail, moment)
             doubted = trail.reported or moment.time - trail.vote_time > UNBELIEVED_SECONDS
-            trail.closed |= (doubted and not trail.believed) or is_a_speck(trail.ribbon)
+            trail.closed |= doubted and not trail.believed
+            trail.closed |= sight.seen and is_a_speck(trail.ribbon)
         for trail in jumped:
             other = occupant(moment, trail.ribbon, set())
             if other is not None and iou(other.ribbon, trail.ribbon) > SAME_PLACE:

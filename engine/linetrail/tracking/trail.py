@@ -120,7 +120,8 @@ class Trail:
     @property
     def in_doubt(self) -> bool:
         """Whether another look could still change the verdict."""
-        return len(self.votes) < LOOKS_WHEN_IN_DOUBT and BELIEVED * 0.7 < fmean(self.votes) < SURE
+        enough = SURE if len(self.votes) == 1 else BELIEVED_ONCE
+        return len(self.votes) < LOOKS_WHEN_IN_DOUBT and BELIEVED * 0.7 < fmean(self.votes) < enough
 
     def has_come_in(self, size: Size) -> bool:
         """Whether it has left the picture's edge since, so that more of it may show by now."""
@@ -131,8 +132,8 @@ class Trail:
         follower = self.follower
         if follower.sight is not Sight.WHOLE or min(self.votes) <= SURE:
             return False
-        if len(self.votes) == 1:
-            return follower.resting and self.confidence > CERTAIN
+        if len(self.votes) == 1 and self.confidence <= CERTAIN:
+            return False
         return follower.resting or time - self.vote_time < OUTLINE_SECONDS
 
     def vote(self, confidence: float, time: float) -> None:
