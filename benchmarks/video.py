@@ -4,9 +4,10 @@ python -m benchmarks.video 'NAME=GLOB'... [--plot OUT.svg] [--no-peer]
 
 Each argument is a set of clips that are scored together. CLIP.labels.jsonl beside a clip holds its
 labels; a set without labels is taken to hold no text, and its tracks are counted as false. Each
-system's time on a clip is the least of --repeats tries.
+system's time on a clip is the least of --repeats tries, with both held to the same one CPU.
 """
 
+import os
 from collections import Counter
 from dataclasses import dataclass, field
 from glob import glob
@@ -49,6 +50,8 @@ def main(
     peer_samples: int = 4,
     repeats: int = 3,
 ) -> None:
+    # On two hardware threads of one core, work that overlaps is charged nearly double.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     engine = Engine()
     outcomes: dict[tuple[str, str], Outcome] = {}
     stages: dict[str, Counter[str]] = {}
@@ -71,9 +74,7 @@ def main(
                     peer_times.append(video_peer.seconds_to_detect(clip, len(found), peer_samples))
             ours, (decode, _) = min(runs, key=lambda run: run.cpu), decoding(clip)
             outcomes.setdefault((name, OURS), Outcome()).add(labels, ours.rows, ours.cpu)
-            stages.setdefault(name, Counter()).update(
-                {"decoding": decode, **ours.summary.seconds, "wall clock": ours.wall}
-            )
+            stages.setdefault(name, Counter()).update({"decoding": decode, **ours.summary.seconds})
             if peer:
                 each = min(peer_times)
                 for system, stride in PEERS.items():

@@ -25,7 +25,14 @@ from linetrail.detection.sheets import END_MARGIN, Sheet
 from linetrail.detection.stages import ARRANGEMENTS, Stages
 from linetrail.detection.stopwatch import Stopwatch
 from linetrail.detection.text_map import default_scales
-from linetrail.detection.verification import KEEP_FROM, evidence, hmm_ratio, is_a_speck, repetition
+from linetrail.detection.verification import (
+    KEEP_FROM,
+    evidence,
+    hmm_ratio,
+    is_a_speck,
+    is_beyond_doubt,
+    repetition,
+)
 from linetrail.events import GraphCounts
 from linetrail.models import Models
 from linetrail.models.classifier import sigmoid
@@ -195,11 +202,14 @@ class Detector:
         else:
             sheets = [Sheet.of_picture(image)]
         layers = []
+        sure = map(is_beyond_doubt, pieces)
         for sheet in sheets:
             regions = find_regions(sheet, GREY)
             grey = find_character_paths(regions, frame_guides, self.models, time, watch)
             layers.append(grey)
-            if not self.stages.colour:
+            if not self.stages.colour_when_sure:
+                sheet = sheet.only(~np.fromiter(sure, bool, len(sheet.strips)))
+            if not self.stages.colour or not sheet.strips:
                 continue
             searched, carried = sheet, NONE
             if frame_guides and sheet.straightened:

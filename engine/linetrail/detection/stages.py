@@ -18,6 +18,7 @@ class Stages:
     fourier_sigma: float = GAUSSIAN_SIGMA
     characters: bool = True
     colour: bool = True  # characters in blue, green and red as well as grey
+    colour_when_sure: bool = True  # also on lines that the text map leaves in no doubt
     pieces: bool = True
     junctions: bool = False  # join pieces by the paper's rule instead of by paths
     hmm: bool = True

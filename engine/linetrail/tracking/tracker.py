@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from linetrail.detection import DetectedLine, Detector
+from linetrail.detection.stages import ARRANGEMENTS
 from linetrail.events import Event, GraphCounts
 from linetrail.models import Models
-from linetrail.options import Options
+from linetrail.options import Method, Options
 from linetrail.pixels import Size
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.camera import STILL, Camera
@@ -38,7 +40,9 @@ class Tracker:
         observer: Observer | None = None,
     ) -> None:
         self._options = options = options or Options()
-        detector = Detector(models or Models.load(), options.method, options.guides)
+        is_thorough = options.every_frame or options.method is not Method.AUTO
+        stages = replace(ARRANGEMENTS[options.method], colour_when_sure=is_thorough)
+        detector = Detector(models or Models.load(), options.method, options.guides, stages)
         self._finder = Finder(detector, options.method)
         self._history = History()
         self._roster = Roster(self._history)
