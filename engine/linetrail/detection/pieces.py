@@ -31,13 +31,17 @@ class Piece:
 
 def blobs(mask: Array, least_area: int) -> list[tuple[Array, tuple[slice, slice]]]:
     """Each connected part of a mask, cut to its box, with that box."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    left, top, width, height = cv2.boundingRect(mask)
+    if not width:
+        return []
+    marked = mask[top : top + height, left : left + width]
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(marked, connectivity=4)
     areas = stats[1:, cv2.CC_STAT_AREA]
     found = []
     for index in np.argsort(-areas, kind="stable")[: min((areas >= least_area).sum(), MOST_PIECES)]:
         x, y, width, height, _ = stats[index + 1]
-        box = np.s_[y : y + height, x : x + width]
-        found.append(((labels[box] == index + 1).view(np.uint8), box))
+        blob = (labels[y : y + height, x : x + width] == index + 1).view(np.uint8)
+        found.append((blob, np.s_[top + y : top + y + height, left + x : left + x + width]))
     return found
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from linetrail.options import Gesture
 from linetrail.ribbon import Array
+from linetrail.tracking.view import analysis_size, thumbnail_size
 from linetrail.video import Frame
 
 GLANCE_INTERVAL = 0.2  # seconds
 GLANCES = 50  # so a gesture can refer to a frame of ten seconds ago
-GLANCE_SIDE = 400  # pixels
 
 
 class Pointer:
@@ -53,7 +53,5 @@ class Pointer:
 
 
 def _glance(frame: Frame) -> Array:
-    scale = min(GLANCE_SIDE / max(frame.size), 1)
-    return frame.thumbnail(
-        (max(round(frame.width * scale), 1), max(round(frame.height * scale), 1))
-    )
+    """The tracker's own thumbnail, which the frame keeps for it."""
+    return frame.thumbnail(thumbnail_size(analysis_size(frame.size)))

@@ -12,7 +12,7 @@ from linetrail.pixels import Size, shift
 from linetrail.ribbon import Array
 from linetrail.tracking.geometry import IDENTITY, Box, magnification, scaling
 
-CORNERS = 60
+CORNERS = 48
 FEWEST_CORNERS = 8
 FRAMES_PER_CORNER_SEARCH = 10
 FLOW_WINDOW = 8  # thumbnail pixels; OpenCV is fastest on multiples of 8
@@ -112,7 +112,7 @@ def _fit(before: Array, after: Array) -> tuple[Array | None, Array]:
     if still.mean() > 0.6:
         return IDENTITY, still
     affine, inliers = cv2.estimateAffine2D(
-        before, after, ransacReprojThreshold=INLIER_DISTANCE, maxIters=60, refineIters=2
+        before, after, ransacReprojThreshold=INLIER_DISTANCE, maxIters=60, refineIters=1
     )
     agree = inliers.ravel() == 1
     if affine is None or agree.sum() < FEWEST_CORNERS or not 0.8 < magnification(affine) < 1.25:

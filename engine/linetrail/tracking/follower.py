@@ -128,8 +128,9 @@ class Follower:
         return not compare(template, self._last_whole, match, self.resting).rewritten
 
     def _look(self, step: Step) -> None:
-        expected, *others = self._guesses(step)
-        match = self._locate(step, expected, others)
+        guesses = self._guesses(step)
+        expected = next(guesses)
+        match = self._locate(step, expected, guesses)
         sight = sight_of(match)
         if self.sight is Sight.WHOLE:
             self._cover = Cover()
@@ -220,17 +221,18 @@ class Follower:
 
     def _guesses(self, step: Step) -> Iterator[Array]:
         """Poses to try, with the one that the line's habit predicts first."""
-        poses = {
-            Motion.REST: self.pose,
-            Motion.CAMERA: step.camera.matrix @ self.pose,
-            Motion.OWN: self._coasting(step.seconds),
-        }
-        tried = [poses.get(self.motion, self.pose)]
+        tried = [self._predicted(self.motion, step)]
         yield tried[0]
-        for pose in poses.values() if self.sight.seen else ():
+        for motion in (Motion.REST, Motion.CAMERA, Motion.OWN) if self.sight.seen else ():
+            pose = self._predicted(motion, step)
             if all(self._distance(pose, other) > 0.03 * self.thickness for other in tried):
                 tried.append(pose)
                 yield pose
+
+    def _predicted(self, motion: Motion, step: Step) -> Array:
+        if motion is Motion.CAMERA:
+            return np.asarray(step.camera.matrix @ self.pose)
+        return self._coasting(step.seconds) if motion is Motion.OWN else self.pose
 
     def _coasting(self, seconds: float) -> Array:
         motion = np.eye(3)
@@ -239,11 +241,11 @@ class Follower:
         motion[:2, 2] = centre + self.velocity * seconds - motion[:2, :2] @ centre
         return motion @ self.pose
 
-    def _locate(self, step: Step, expected: Array, others: list[Array]) -> Match:
+    def _locate(self, step: Step, expected: Array, guesses: Iterator[Array]) -> Match:
         template, view = self.template, step.view
         enough = CONVINCING * max(self.match.score, 0.7)
         best = self._aligned(view, template.match(view, expected))
-        if best.score < enough and others:
+        if best.score < enough and (others := list(guesses)):
             rival = max((template.match(view, pose) for pose in others), key=_score)
             best = max(best, self._aligned(view, rival), key=_score)
         due = self._frames_hidden % FRAMES_BETWEEN_SEARCHES == 0
