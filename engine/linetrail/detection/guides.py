@@ -17,7 +17,7 @@ from linetrail.ribbon import Array
 LIFETIME = 1.0  # seconds that a score is passed on, so that a false line cannot confirm itself
 MOST_SHIFT = 0.25  # of a character's size
 MOST_GROWTH = 0.25  # of a character's size, in width or height
-LEAST_LIKENESS = 0.75
+LEAST_LIKENESS = 0.72
 GREY_COVER = 0.2  # of a strip's length, that grey characters fill where they show the line
 COLOUR_AGREEMENT = 0.6  # of those characters, that each colour must have kept on average
 
