@@ -1,6 +1,6 @@
 """Accuracy and CPU time of taps and swipes on labelled folders of pictures.
 
-python -m benchmarks.gestures FOLDER... [--every N] [--system NAME] [--narrow-gaps]
+python -m benchmarks.gestures FOLDER... [--every N] [--system NAME]
 
 Each labelled line gets one seeded tap and one seeded swipe, and scores the Dice overlap of the
 answer with its label (Wang, equations 2.16 and 2.17), or 0 without an answer. The thesis
@@ -33,15 +33,11 @@ SHAKE = 0.15  # thicknesses: the standard deviation of a finger's miss
 LARGE = 12_000_000  # pixels
 
 
-def labelled_lines(example: Example, narrow_gaps: bool = False) -> Iterator[Ribbon]:
-    """Words that continue each other are joined into the smallest rectangle around them.
-
-    `narrow_gaps` joins only what training is sure of, which cuts many signs at an ordinary space.
-    """
+def labelled_lines(example: Example) -> Iterator[Ribbon]:
+    """Words that continue each other are joined into the smallest rectangle around them."""
     words = DisjointSet(range(len(example.ribbons)))
     for gap in example.gaps:
-        if gap.sure or not narrow_gaps:
-            words.merge(*gap.words)
+        words.merge(*gap.words)
     for numbers in words.subsets():
         line = [example.ribbons[number] for number in numbers]
         box = shapely.oriented_envelope(shapely.union_all([word.shape for word in line]))
@@ -73,14 +69,14 @@ def on_the_whole_picture(detector: Detector, found: dict, picture: np.ndarray, g
     return pointed_at(found["lines"], gesture)
 
 
-def scores(find, examples: list[Example], narrow_gaps: bool) -> list[list[list[float]]]:
+def scores(find, examples: list[Example]) -> list[list[list[float]]]:
     """For each picture, a row for each line: the scores of its tap and its swipe."""
     rng = np.random.default_rng(0)
     has_text = any(example.regions for example in examples)
     pictures = []
     for example in examples:
         picture, rows = example.picture(), []
-        lines = labelled_lines(example, narrow_gaps)
+        lines = labelled_lines(example)
         for line in lines if has_text else [stray_line(example.size, rng)]:
             answers = [find(picture, gesture) for gesture in gestures_on(line, example.size, rng)]
             score = partial(dice, line) if has_text else lambda _: 1.0
@@ -113,9 +109,7 @@ def time_large_pictures(detector: Detector, examples: list[Example]) -> None:
     )
 
 
-def main(
-    folders: list[Path], every: int = 1, system: list[str] | None = None, narrow_gaps: bool = False
-) -> None:
+def main(folders: list[Path], every: int = 1, system: list[str] | None = None) -> None:
     cv2.setNumThreads(1)
     engine = Engine()
     detector = engine.detector(Options())
@@ -129,7 +123,7 @@ def main(
     print("|---" * 7 + "|")
     for folder in folders:
         for name in system or systems:
-            pictures = scores(systems[name], read_folder(folder)[::every], narrow_gaps)
+            pictures = scores(systems[name], read_folder(folder)[::every])
             rows = np.concatenate(pictures)
             by_picture = np.mean([np.mean(lines, axis=0) for lines in pictures], axis=0)
             means = " | ".join(f"{mean:.3f}" for mean in (*by_picture, *rows.mean(axis=0)))
