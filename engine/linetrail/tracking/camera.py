@@ -12,7 +12,7 @@ from linetrail.pixels import Size, shift
 from linetrail.ribbon import Array
 from linetrail.tracking.geometry import IDENTITY, Box, magnification, scaling
 
-CORNERS = 48
+CORNERS = 60
 FEWEST_CORNERS = 8
 FRAMES_PER_CORNER_SEARCH = 10
 FLOW_WINDOW = 8  # thumbnail pixels; OpenCV is fastest on multiples of 8

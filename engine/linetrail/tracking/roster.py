@@ -9,7 +9,7 @@ import numpy as np
 
 from linetrail.detection import DetectedLine
 from linetrail.detection.verification import is_a_speck
-from linetrail.events import Origin
+from linetrail.events import Kind, Origin
 from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.follower import Motion, Step
 from linetrail.tracking.geometry import IDENTITY, area, bounds, common_area, iou, overlaps
@@ -284,6 +284,8 @@ class Roster:
                 continue
             if {follower.motion, found.follower.motion} <= at_rest:
                 trail.closed = True  # other text has taken its place
+            elif follower.record.kind is Kind.FIXED:
+                continue  # an overlay on its way out only seemed to move with the camera
             elif follower.motion is Motion.CAMERA and common > 0.3 * max(areas):
                 return None if past.rewritten else trail
         return None

@@ -8,6 +8,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from collections import Counter
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -58,6 +59,12 @@ def test_the_samples_subtitles_need_no_option_but_the_output(run):
         (first * 1000 // RATE, end * 1000 // RATE, "\n".join(text))
         for first, end, text in SUBTITLES
     ]
+
+
+def test_the_sample_has_tracks_of_three_kinds(run):
+    run("sample film.mp4")
+    kinds = Counter(row["kind"] for row in rows(run("track film.mp4 --format jsonl")[1], "track"))
+    assert kinds == {"scrolling": 2, "scene": 5, "fixed": 4}
 
 
 def test_a_sign_that_slides_into_the_sample_is_read_whole(run):

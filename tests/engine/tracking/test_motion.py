@@ -178,3 +178,11 @@ def test_a_sign_keeps_its_id_while_something_patterned_passes_in_front(width):
         return shown
 
     assert track(map(picture, range(42))).spans == [(0, 41)]
+
+
+def test_an_overlay_that_slides_away_does_not_lend_its_id_to_other_words():
+    def picture(n):
+        text = "NEWS MINUTE" if n < 24 else "MAYOR RESCUES" if n >= 29 else ""
+        return write(scenery(1, 3 * n), text, 200 - 3 * max(n - 20, 0), 200)
+
+    assert track(map(picture, range(44))).spans == [(0, 23), (29, 43)]
