@@ -14,7 +14,7 @@ from linetrail.ribbon import Array, Ribbon
 from linetrail.tracking.camera import CameraMotion
 from linetrail.tracking.changes import Mask
 from linetrail.tracking.cover import Cover
-from linetrail.tracking.geometry import IDENTITY, bounds, magnification, rotation
+from linetrail.tracking.geometry import IDENTITY, bounds, common_area, magnification, rotation
 from linetrail.tracking.kinds import MotionRecord
 from linetrail.tracking.rewrite import Amendment, compare, is_replaced
 from linetrail.tracking.sight import (
@@ -125,6 +125,8 @@ class Follower:
         match = self._aligned(view, template.match(view, template.search(view, pose, reach)))
         if sight_of(match) is not Sight.WHOLE or match.score < ALIGNED:
             return False
+        if not common_area(template.ribbon.moved(match.pose).padded(0, -0.4), ribbon):
+            return False  # the search has strayed to another row
         return not compare(template, self._last_whole, match, self.resting).rewritten
 
     def _look(self, step: Step) -> None:

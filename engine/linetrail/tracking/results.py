@@ -39,14 +39,24 @@ class _OpenTrack:
     end: float = 0.0
     best: tuple[float, int, Polygon] = (-1.0, 0, ())  # quality, frame, polygon
     drawn: tuple[Ribbon, Ribbon, Polygon] | None = None  # saves work while the line rests
-    _length: float = 0.0
+    _longest: float = 0.0
+    _length_before: float | None = None  # before it last grew
     _worth: float = 1.0
 
     def quality(self, sighting: Sighting) -> float:
-        """A line that has grown, by typing or by entering the picture, outranks its past."""
-        outline = sighting.outline
-        if sighting.quality and outline.length > self._length + CHARACTER * outline.thickness:
-            self._length, self._worth = outline.length, self._worth * GROWN_WORTH
+        """A line that has grown, by typing or by entering the picture, outranks its past.
+
+        So does one that shrinks back, as its outline had only caught something beside it.
+        """
+        if not sighting.quality:
+            return 0.0
+        length, character = sighting.outline.length, CHARACTER * sighting.outline.thickness
+        if length > self._longest + character:
+            self._length_before, self._longest = self._longest, length
+            self._worth *= GROWN_WORTH
+        elif self._length_before and abs(length - self._length_before) < character / 2:
+            self._length_before = None
+            self._worth *= GROWN_WORTH
         return sighting.quality * self._worth
 
 

@@ -6,8 +6,10 @@ import pytest
 from linetrail.detection import DetectedLine
 from linetrail.ribbon import Ribbon
 from linetrail.tracking.camera import STILL
+from linetrail.tracking.follower import Follower
 from linetrail.tracking.history import History
 from linetrail.tracking.roster import Roster
+from linetrail.tracking.template import Template
 from linetrail.tracking.trail import Moment
 from linetrail.tracking.view import View
 from linetrail.video import Frame
@@ -49,3 +51,13 @@ def test_the_longest_part_keeps_the_id_once_a_split_is_seen_twice(detect):
     kept, new = detect(SHORT, LONG)
     assert kept is whole
     assert (kept.ribbon.length, new.ribbon.length) == pytest.approx((187, 64))
+
+
+def test_a_lost_line_is_not_recognised_in_its_longer_neighbour():
+    picture = write(write(plain(), "Gate", 150, 100), "twelve is open now", 60, 140)
+    view = View(Frame.from_bgr(picture, 0, 0, 0.04))
+    lost = Ribbon.around(np.array([[148.0, 100], [212, 100]]), 28.0)
+    neighbour = Ribbon.around(np.array([[58.0, 140], [305, 140]]), 28.0)
+    follower = Follower(Template(view, lost, np.eye(3)), view, np.eye(3))
+    assert follower.recognises(view, lost)
+    assert not follower.recognises(view, neighbour)
