@@ -19,7 +19,7 @@ from linetrail.geometry import Array
 from linetrail.models import CHARACTERS_FILE, SHIPPED
 from linetrail_training.export import export_onnx, load_onnx_weights
 from linetrail_training.labels import Example
-from linetrail_training.layers import convolution
+from linetrail_training.layers import convolution, run
 from linetrail_training.optimiser import Optimiser
 from linetrail_training.truth import NOT_TEXT, words_of_characters
 from linetrail_training.views import views
@@ -73,17 +73,11 @@ def gather(
                 rng.permutation(np.flatnonzero(words == NOT_TEXT))[: 6 * MOST_OTHERS]
             )
             if network and len(others) > MOST_OTHERS:
-                others = others[(-predict(network, torch.from_numpy(others))).argsort().numpy()]
+                others = others[(-run(network, torch.from_numpy(others))).argsort().numpy()]
             for answer, chosen in enumerate((others[:MOST_OTHERS], regions.patches(characters))):
                 patches.append(chosen.astype(np.float16))
                 answers.append(np.full(len(chosen), answer, np.float32))
     return np.concatenate(patches), np.concatenate(answers)
-
-
-def predict(network: nn.Module, patches: Tensor) -> Tensor:
-    with torch.autocast("cpu", torch.bfloat16):
-        logits: Tensor = network(patches.to(torch.bfloat16, memory_format=torch.channels_last))
-    return logits.float()
 
 
 def train_characters(
@@ -115,7 +109,7 @@ def train_characters(
             rows = torch.randint(len(patches), (BATCH,))
             batch = patches[rows].flip(3) if step % 4 == 0 else patches[rows]
             loss = nn.functional.binary_cross_entropy_with_logits(
-                predict(network, batch), answers[rows]
+                run(network, batch), answers[rows]
             )
             optimiser.step(loss, step)
             losses.append(loss.item())

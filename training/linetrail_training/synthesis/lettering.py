@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -22,6 +23,10 @@ MARGIN = 16  # px around a block, for outlines and plates
 class Block:
     ink: Array  # (height, width) uint8 coverage
     lines: list[Ribbon]
+    cells: Sequence[tuple[slice, slice]] = ()  # parts of `ink` that have a ground of their own
+    glows: bool = False  # lamps on a dark panel
+    slanted: bool = False  # always seen from a side
+    sizes: tuple[float, float] | None = None  # px that FONT_SIZE may become
 
 
 @lru_cache(maxsize=1024)

@@ -14,10 +14,13 @@ from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import project
 from linetrail_training.labels import LABELS_FILE, Example
 from linetrail_training.synthesis.backgrounds import clouds, colour, plain, random_background
+from linetrail_training.synthesis.displays import random_display
 from linetrail_training.synthesis.lettering import FONT_SIZE, Block, page, random_block
 
 SCENE_SIZE = 448  # px
 PAGE_SHARE = 0.15  # of scenes, which begin with lines that run past their edges
+DISPLAY_SHARE = 0.45  # of blocks
+LAMPS = ((20, 30, 255), (0, 160, 255), (60, 255, 60), (255, 255, 255), (255, 150, 40))  # BGR
 PLATE_MARGIN = np.array([[-15, -10], [15, -10], [15, 10], [-15, 10]])  # px
 LEAST_CONTRAST = 55  # levels between ink and ground
 VISIBILITY = np.array([0.11, 0.59, 0.3])  # of a difference in blue, green and red
@@ -27,12 +30,16 @@ def pose(block: Block, fitted: bool, rng: Generator) -> Array:
     """A homography that puts the block somewhere in the scene."""
     height, width = block.ink.shape
     largest = 130 if max(width, height) < 3 * FONT_SIZE else 70  # px; short text is set larger
-    scale = np.exp(rng.uniform(np.log(13), np.log(largest))) / FONT_SIZE
+    scale = np.exp(rng.uniform(*np.log(block.sizes or (13, largest)))) / FONT_SIZE
     scale = min(scale, max(1.2 * SCENE_SIZE / max(width, height), 0.3) if fitted else 1.2)
     angle = rng.choice([0, rng.normal(0, 8), rng.uniform(-60, 60)], p=[0.5, 0.35, 0.15])
+    angle = rng.normal(0, 14) if block.slanted else angle
     corners = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height)).astype(np.float32)
     stretched = (corners - corners.mean(0)) * (np.exp(rng.normal(0, 0.18)), 1)
-    if angle:
+    if block.slanted:
+        stretched[:, 0] *= rng.uniform(0.5, 1)
+        stretched[:, 1] += stretched[:, 0] * rng.uniform(-0.5, 0.5)
+    elif angle:
         stretched[:, 1] += stretched[:, 0] * rng.choice(
             [0, rng.normal(0, 0.25)]
         )  # seen from a side
@@ -68,7 +75,32 @@ def coat(scene: Array, coverage: Array, paint: Array, opacity: float = 1.0) -> N
     )
 
 
+def paint_cells(scene: Array, block: Block, matrix: Array, rng: Generator) -> None:
+    """Two or three grounds take turns, so that each cell differs from the one before."""
+    grounds = [colour(rng)]
+    for _ in range(rng.integers(1, 3)):
+        grounds.append(contrasting(grounds[-1], LEAST_CONTRAST / 2, rng))
+    inks = [contrasting(ground, 1.5 * LEAST_CONTRAST, rng) for ground in grounds]
+    for index, cell in enumerate(block.cells):
+        area = np.zeros_like(block.ink)
+        area[cell] = 255
+        coat(scene, warp(area, matrix), grounds[index % len(grounds)])
+        coat(scene, warp(block.ink & area, matrix), inks[index % len(grounds)])
+
+
+def paint_lamps(scene: Array, ink: Array, matrix: Array, footprint: Array, rng: Generator) -> None:
+    light = np.array(LAMPS[rng.integers(len(LAMPS))], float)
+    coat(scene, footprint, rng.uniform(0, 45) + rng.uniform(0, 12, 3))
+    halo = cv2.GaussianBlur(ink, (0, 0), rng.uniform(1.5, 4))
+    coat(scene, warp(halo, matrix), light, rng.uniform(0, 1))
+    coat(scene, warp(ink, matrix), light + (255 - light) * rng.uniform(0, 0.5))
+
+
 def paint(scene: Array, block: Block, matrix: Array, footprint: Array, rng: Generator) -> None:
+    if block.cells:
+        return paint_cells(scene, block, matrix, rng)
+    if block.glows:
+        return paint_lamps(scene, block.ink, matrix, footprint, rng)
     style = rng.choice(["plate", "outline", "shadow", "bare"], p=[0.38, 0.24, 0.08, 0.3])
     weight = int(rng.choice([1, 1, 1, 2, 3]))
     ink = cv2.dilate(block.ink, np.ones((weight, weight), np.uint8))
@@ -99,7 +131,8 @@ def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, lis
     lines: list[Ribbon] = []
     for number in range(rng.integers(1, 4) if paged else rng.integers(2, 9)):
         fitted = not paged or number > 0
-        block = random_block(rng) if fitted else page(rng)
+        kind = random_display if rng.random() < DISPLAY_SHARE else random_block
+        block = kind(rng) if fitted else page(rng)
         if not block.ink.any() or any(line.thickness < 8 for line in block.lines):
             continue  # a font that draws nothing for the letters it claims
         rim = cv2.convexHull(cv2.findNonZero(block.ink)).reshape(-1, 1, 2)

@@ -123,8 +123,13 @@ def pictograms(count: int, rng: Generator) -> tuple[str, str]:
 def token(rng: Generator) -> str:
     """One to three characters, as on a door, a shirt, a road sign or a price tag."""
     forms = ["#"] * 6 + ["A"] * 6 + ["##"] * 4 + ["a", "AA", "A#", "#A", "###", "#)", "#.", "$##"]
+    return filled(rng.choice(forms), rng)
+
+
+def filled(form: str, rng: Generator) -> str:
+    """The form with a digit for each #, a letter for each A or a, and a sign for each $."""
     alphabets = {"#": DIGITS, "A": CAPITALS, "a": "abdefghkmnpqrstuwyz", "$": "$£#"}
-    return "".join(pick(alphabets.get(mark, mark), 1, rng) for mark in rng.choice(forms))
+    return "".join(pick(alphabets.get(mark, mark), 1, rng) for mark in form)
 
 
 def phrase(script: Script, words: int, rng: Generator) -> str:

@@ -15,6 +15,7 @@ from linetrail.geometry import Array
 from linetrail.models import SHIPPED, TEXT_MAP_FILE
 from linetrail_training.export import export_onnx, load_onnx_weights
 from linetrail_training.labels import Example
+from linetrail_training.layers import run
 from linetrail_training.optimiser import Optimiser
 from linetrail_training.text_map.crops import Crops, Spot
 from linetrail_training.text_map.network import ExportedTextMap, TextMapNetwork
@@ -83,9 +84,7 @@ def train_text_map(
 
 
 def predict(network: TextMapNetwork, pictures: torch.Tensor) -> torch.Tensor:
-    with torch.autocast("cpu", torch.bfloat16):
-        planes: torch.Tensor = network(pictures.permute(0, 3, 1, 2).to(torch.bfloat16))
-    return planes.float()
+    return run(network, pictures.permute(0, 3, 1, 2))
 
 
 @torch.no_grad()
