@@ -24,9 +24,9 @@ from linetrail import Engine, Gesture, Options
 from linetrail.detection import Detector
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.gestures import find_line
-from linetrail.gestures.cascade_windows import estimate_from_edges
 from linetrail.gestures.choice import pointed_at
-from linetrail.gestures.finder import detected_line
+from linetrail.gestures.finder import grown_line
+from linetrail.gestures.sub_region import Estimate
 from linetrail_training.labels import Example, read_folder, ribbon_of
 
 SHAKE = 0.15  # thicknesses: the standard deviation of a finger's miss
@@ -58,12 +58,16 @@ def stray_line(size: tuple[int, int], rng: np.random.Generator) -> Ribbon:
     return Ribbon.around(np.array([start, start + np.array([0.2 * size[0], 0])]), 20.0)
 
 
-def on_the_thesis_strip(detector: Detector, picture: np.ndarray, gesture: Gesture):
-    estimate = estimate_from_edges(picture, gesture)
-    return estimate and detected_line(detector, picture, gesture, estimate)
+def on_the_true_strip(detector: Detector, picture: np.ndarray, gesture: Gesture, line: Ribbon):
+    """The thesis's method with the label's size and skew in place of its own estimates."""
+    line = line.from_left_or_top()
+    dx, dy = line.centre[-1] - line.centre[0]
+    middle = np.mean([gesture.start, gesture.end or gesture.start], axis=0)
+    estimate = Estimate(tuple(middle), 0.85 * line.thickness, np.arctan2(dy, dx))
+    return grown_line(detector, picture, gesture, [estimate])
 
 
-def on_the_whole_picture(detector: Detector, found: dict, picture: np.ndarray, gesture: Gesture):
+def on_the_whole_picture(detector: Detector, found: dict, picture, gesture: Gesture, _: Ribbon):
     if found.get("picture") is not picture:
         found.update(picture=picture, lines=detector.detect(picture).lines)
     return pointed_at(found["lines"], gesture)
@@ -78,7 +82,7 @@ def scores(find, examples: list[Example]) -> list[list[list[float]]]:
         picture, rows = example.picture(), []
         lines = labelled_lines(example)
         for line in lines if has_text else [stray_line(example.size, rng)]:
-            answers = [find(picture, gesture) for gesture in gestures_on(line, example.size, rng)]
+            answers = [find(picture, g, line) for g in gestures_on(line, example.size, rng)]
             score = partial(dice, line) if has_text else lambda _: 1.0
             rows.append([score(answer.ribbon) if answer else 0.0 for answer in answers])
         if rows:
@@ -112,11 +116,11 @@ def time_large_pictures(detector: Detector, examples: list[Example]) -> None:
 def main(folders: list[Path], every: int = 1, system: list[str] | None = None) -> None:
     cv2.setNumThreads(1)
     engine = Engine()
-    detector = engine.detector(Options())
+    detector, thesis = (engine.detector(Options(method=name)) for name in ("auto", "paths"))
     systems = {
-        "default": partial(find_line, detector),
-        "thesis": partial(find_line, engine.detector(Options(method="paths"))),
-        "thesis-strip": partial(on_the_thesis_strip, detector),
+        "default": lambda picture, gesture, _: find_line(detector, picture, gesture),
+        "thesis": lambda picture, gesture, _: find_line(thesis, picture, gesture),
+        "true-strip": partial(on_the_true_strip, thesis),
         "whole-picture": partial(on_the_whole_picture, detector, {}),
     }
     print("| Folder | System | Lines | Tap by picture | Swipe | Tap by line | Swipe |")

@@ -11,7 +11,7 @@ import shapely
 
 from linetrail.geometry import Array
 from linetrail.geometry.transforms import project
-from linetrail.gestures.components import Component, find_components
+from linetrail.gestures.components import Component, find_components, textures
 from linetrail.gestures.sub_region import Estimate, SubRegion
 from linetrail.models.stumps import Stumps
 from linetrail_training.labels import Example
@@ -39,8 +39,8 @@ def fit_cascade(
     heuristics = np.array([component.heuristics() for component, _ in cases])
     first = gentle_adaboost(heuristics, is_text, HEURISTIC_ROUNDS, HEURISTIC_RECALL)
     passed = np.flatnonzero(first.margins(heuristics) > 0)
-    textures = np.array([cases[i][0].texture() for i in passed])
-    second = gentle_adaboost(textures, is_text[passed], TEXTURE_ROUNDS, TEXTURE_RECALL)
+    rows = textures([cases[i][0] for i in passed])
+    second = gentle_adaboost(rows, is_text[passed], TEXTURE_ROUNDS, TEXTURE_RECALL)
     return {"heuristics": first, "texture": second}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from linetrail.geometry import Array
 from linetrail.geometry.ribbon import unit
 from linetrail.geometry.transforms import project
-from linetrail.gestures.sub_region import Estimate, warp
+from linetrail.gestures.sub_region import Estimate, ink_plane, warp
 from linetrail.options import Gesture
 
 WINDOW = 100  # pixels: every window is resized to this square
@@ -22,26 +23,30 @@ WIDEST_STROKE = 12
 PAIRED_SHARE = 0.45  # of a character's edge pixels face an opposite edge across a stroke
 LEAST_GRADIENT = 40  # of the Sobel filter: below this a window is blank
 SKEWS = np.radians(np.arange(-90, 90, 1.5))
-SWIPE_SKEW = math.radians(10)  # how far a line's direction can be from the swipe's
+LONG_SWIPE = 3.0  # characters; a swipe this long shows the direction better than they do
 
 
-def estimate_from_edges(picture: Array, gesture: Gesture) -> Estimate | None:
-    """Enlarge the window, and believe the one that shows most edges of whole characters.
+def estimates_from_edges(picture: Array, gesture: Gesture) -> list[Estimate]:
+    """What each window makes of the text, the one with most edges of whole characters first.
 
-    The thesis stops at the first with any, but that is often the hole in a larger letter.
+    The thesis stops at the first window with any, but that is often the hole in a larger letter.
     """
     stroke = np.array([gesture.start, gesture.end or gesture.start])
-    best: list[Array] = []
+    seen: list[list[Array]] = []
     side = float(FIRST_WINDOW)
-    while side < 2 * max(picture.shape[:2]):
+    while side < 3 * max(picture.shape[:2]):
         matrix = np.diag([WINDOW / side, WINDOW / side, 1])
         matrix[:2, 2] = WINDOW / 2 - project(stroke.mean(axis=0), matrix)
-        grey = cv2.cvtColor(warp(picture, matrix, (WINDOW, WINDOW)), cv2.COLOR_BGR2GRAY)
-        characters = _at_gesture(edge_characters(grey))
-        if sum(map(len, characters)) > sum(map(len, best)):
-            best = [project(character, np.linalg.inv(matrix)) for character in characters]
+        plane = ink_plane(warp(picture, matrix, (WINDOW, WINDOW)), np.s_[30:70, 30:70])
+        if characters := _at_gesture(edge_characters(plane)):
+            seen.append([project(character, np.linalg.inv(matrix)) for character in characters])
         side *= GROWTH
-    return _measure(best, stroke) if best else None
+    seen.sort(key=lambda characters: -sum(map(len, characters)))
+    distinct: list[Estimate] = []
+    for estimate in (e for characters in seen for e in _measures(characters, stroke)):
+        if not any(estimate.is_like(known) for known in distinct):
+            distinct.append(estimate)
+    return distinct
 
 
 def edge_characters(grey: Array) -> list[Array]:
@@ -99,22 +104,23 @@ def _at_gesture(characters: list[Array]) -> list[Array]:
     return chain
 
 
-def _measure(characters: list[Array], stroke: Array) -> Estimate:
-    points = np.concatenate(characters)
-    angle = skew(points, stroke, is_one_character=len(characters) == 1)
-    normal = np.array([-math.sin(angle), math.cos(angle)])
-    size = np.percentile([np.ptp(character @ normal) for character in characters], 75)
-    x, y = (characters[0].min(axis=0) + characters[0].max(axis=0)) / 2
-    return Estimate((x, y), max(float(size), 4.0), angle)
-
-
-def skew(points: Array, stroke: Array, is_one_character: bool = False) -> float:
-    """The direction about which the points' projections gather most tightly (eq. 2.2)."""
+def _measures(characters: list[Array], stroke: Array) -> Iterator[Estimate]:
+    """A few characters often gather about the wrong direction, so the usual one is tried too."""
     dx, dy = stroke[1] - stroke[0]
     swiped = math.atan(dy / dx) if dx else math.pi / 2 * bool(dy)
+    points = np.concatenate(characters)
+    is_round = len(characters) == 1 and np.ptp(points[:, 0]) < 2 * np.ptp(points[:, 1])
+    is_long = math.hypot(dx, dy) > LONG_SWIPE * np.ptp(characters[0], axis=0).max()
+    angles = [swiped] if is_round or is_long else [skew(points), swiped]
+    x, y = (characters[0].min(axis=0) + characters[0].max(axis=0)) / 2
+    for angle in angles if is_long else [*angles, 0.0]:
+        normal = np.array([-math.sin(angle), math.cos(angle)])
+        size = np.percentile([np.ptp(character @ normal) for character in characters], 75)
+        yield Estimate((x, y), max(float(size), 4.0), angle)
+
+
+def skew(points: Array) -> float:
+    """The direction about which the points' projections gather most tightly (eq. 2.2)."""
     centred = points - points.mean(axis=0)
     energy = np.abs(centred @ np.stack([-np.sin(SKEWS), np.cos(SKEWS)])).sum(axis=0)
-    if dx or dy:
-        energy[np.abs(np.sin(SKEWS - swiped)) > math.sin(SWIPE_SKEW)] = np.inf
-    is_round = is_one_character and np.ptp(points[:, 0]) < 2 * np.ptp(points[:, 1])
-    return swiped if is_round else float(SKEWS[energy.argmin()])
+    return float(SKEWS[energy.argmin()])

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
-from skimage.feature import hog
-from skimage.filters import threshold_sauvola
 
 from linetrail.geometry import Array
-from linetrail.gestures.sub_region import SubRegion
+from linetrail.gestures.sub_region import SubRegion, ink_plane
 from linetrail.models.stumps import Stumps
 
 SAUVOLA_K = 0.2
 SIZES = (0.25, 2.5)  # a character's height, as a share of the estimated size
 PATCH = 32  # pixels: 4x4 cells of 9 directions make the 144 values of HOG
+HOG_CLIP = 0.2  # the usual L2-Hys normalisation
+NEAR_MISS = 1.0  # a level's margin; a component that fails by less may still continue a line
+USUAL_MARGIN = 1.5  # of a character at the first level
 MOST_COMPONENTS = 400  # nearest the gesture; bounds the time that noise can take
 
 
@@ -79,26 +81,42 @@ class Component:
             strokes.var() / strokes.mean() ** 2,
         ]
 
-    def texture(self) -> Array:
-        patch = cv2.resize(self.grey, (PATCH, PATCH), interpolation=cv2.INTER_AREA)
-        return np.asarray(hog(patch, 9, (PATCH // 4, PATCH // 4), (4, 4)))
+
+def textures(components: Sequence[Component]) -> Array:
+    """A row of HOG for each: 4x4 cells of 9 directions, normalised together."""
+    patches = np.array(
+        [cv2.resize(c.grey, (PATCH, PATCH), interpolation=cv2.INTER_AREA) for c in components], "f"
+    )
+    dx, dy = np.zeros((2, *patches.shape), "f")
+    dx[:, :, 1:-1] = patches[:, :, 2:] - patches[:, :, :-2]
+    dy[:, 1:-1] = patches[:, 2:] - patches[:, :-2]
+    directions = (np.arctan2(dy, dx) * (9 / np.pi) + 9.0001).astype(int) % 9
+    quarters = np.arange(PATCH) * 4 // PATCH
+    cells = 16 * np.arange(len(patches))[:, None, None] + 4 * quarters[:, None] + quarters
+    sums = np.bincount((9 * cells + directions).ravel(), np.hypot(dx, dy).ravel(), 144 * len(dx))
+    rows = sums.reshape(-1, 144)
+    rows = (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-5)).clip(max=HOG_CLIP)
+    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-5))
 
 
 def find_components(region: SubRegion, middle: Array) -> tuple[list[Component], list[Component]]:
     """The dark components and the light ones, of about the estimated size."""
-    grey = cv2.cvtColor(region.image, cv2.COLOR_BGR2GRAY)
-    x, y = middle.clip(0, np.array(grey.shape[::-1]) - 1).astype(int)
+    x, y = middle.clip(0, np.array(region.image.shape[1::-1]) - 1).astype(int)
     reach = round(region.size) + 1
-    near = grey[max(y - reach, 0) : y + reach, max(x - 2 * reach, 0) : x + 2 * reach]
+    near = np.s_[max(y - reach, 0) : y + reach, max(x - 2 * reach, 0) : x + 2 * reach]
+    grey = ink_plane(region.image, near)
     # Sauvola's threshold expects ink and paper to span the range, which faint text does not.
-    low, high = np.percentile(near, (3, 97))
+    low, high = np.percentile(grey[near], (3, 97))
     gain = 160 / max(high - low, 30)
     grey = np.clip((grey - (low + high) / 2) * gain + 128, 0, 255).astype(np.uint8)
     return _dark_components(grey, region.size, middle), _dark_components(~grey, region.size, middle)
 
 
 def _dark_components(grey: Array, size: float, middle: Array) -> list[Component]:
-    ink = grey < threshold_sauvola(grey, round(size * 0.75) * 2 + 1, SAUVOLA_K)
+    window = (round(size * 0.75) * 2 + 1,) * 2
+    mean = cv2.boxFilter(grey, cv2.CV_32F, window)
+    spread = np.sqrt((cv2.sqrBoxFilter(grey, cv2.CV_32F, window) - mean**2).clip(0))
+    ink = grey < mean * (1 + SAUVOLA_K * (spread / 128 - 1))
     _, labels, boxes, centres = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
     labels, grey = np.pad(labels, 1), np.pad(grey, 1, "edge")
     heights = boxes[:, cv2.CC_STAT_HEIGHT] / size
@@ -115,11 +133,12 @@ def _dark_components(grey: Array, size: float, middle: Array) -> list[Component]
 def characters(
     components: list[Component], cascade: Mapping[str, Stumps]
 ) -> dict[Component, float]:
-    """Those that pass both levels, each with its margin at the second."""
-    if components:
-        margins = cascade["heuristics"].margins(np.array([c.heuristics() for c in components]))
-        components = [c for c, margin in zip(components, margins, strict=True) if margin > 0]
+    """Those that pass both levels or nearly so, each with its margin: mostly the second level's."""
     if not components:
         return {}
-    margins = cascade["texture"].margins(np.array([c.texture() for c in components]))
-    return {c: float(margin) for c, margin in zip(components, margins, strict=True) if margin > 0}
+    first = cascade["heuristics"].margins(np.array([c.heuristics() for c in components]))
+    passed = first > -NEAR_MISS
+    if not (components := list(compress(components, passed))):
+        return {}
+    margins = cascade["texture"].margins(textures(components)) + (first[passed] - USUAL_MARGIN) / 2
+    return {c: float(m) for c, m in zip(components, margins, strict=True) if m > -2 * NEAR_MISS}

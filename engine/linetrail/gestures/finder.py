@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from linetrail.detection import DetectedLine, Detector
 from linetrail.detection.stopwatch import Stopwatch
 from linetrail.geometry import Array
-from linetrail.gestures.cascade_windows import estimate_from_edges
+from linetrail.gestures.cascade_windows import estimates_from_edges
 from linetrail.gestures.choice import aim, pointed_at
+from linetrail.gestures.growth import grown_lines
 from linetrail.gestures.map_windows import estimates_from_map
 from linetrail.gestures.sub_region import INCREMENT, Estimate, SubRegion
 from linetrail.options import Gesture, Method
@@ -19,6 +21,7 @@ SCALES = (0.75,)  # of the strip: leaves room for an estimate that was too small
 KEEP_FROM = 0.05  # far below the detector's usual mark: someone has pointed at this
 WIDE_INCREMENT = 10.0  # thicknesses each way: room for an arch
 MOST_STRIPS = 3
+MOST_ESTIMATES = 8
 CONVINCING = 0.35  # an answer with this much merit ends the search
 TRIM = (-0.05, -0.02)  # thicknesses off each end and side: outlines from a strip run a little large
 
@@ -27,12 +30,11 @@ def find_line(detector: Detector, picture: Array, gesture: Gesture) -> DetectedL
     """With the method `paths` this is the thesis's own chapter 2, from start to finish."""
     if detector.method is Method.AUTO:
         return mapped_line(detector, picture, gesture)
-    estimate = estimate_from_edges(picture, gesture)
-    if estimate is None:
-        return None
+    estimates = estimates_from_edges(picture, gesture)[:MOST_ESTIMATES]
     if detector.method is Method.PATHS:
-        return grown_line(detector, picture, gesture, estimate)
-    return detected_line(detector, picture, gesture, estimate)
+        return grown_line(detector, picture, gesture, estimates)
+    lines = [detected_line(detector, picture, gesture, e) for e in estimates[:MOST_STRIPS]]
+    return max(filter(None, lines), key=lambda n: n.confidence * aim(n, gesture), default=None)
 
 
 def mapped_line(detector: Detector, picture: Array, gesture: Gesture) -> DetectedLine | None:
@@ -49,13 +51,15 @@ def mapped_line(detector: Detector, picture: Array, gesture: Gesture) -> Detecte
 
 
 def grown_line(
-    detector: Detector, picture: Array, gesture: Gesture, estimate: Estimate
+    detector: Detector, picture: Array, gesture: Gesture, estimates: Sequence[Estimate]
 ) -> DetectedLine | None:
-    from linetrail.gestures.growth import grow_line  # scikit-image is slow to import
-
-    region = SubRegion.cut(picture, estimate)
-    line = grow_line(region, region.stroke(gesture), detector.models.cascade)
-    return line.moved(region.to_picture) if line else None
+    """Edges say little about size and skew, so each estimate grows lines and the surest is kept."""
+    lines = (
+        line.moved(region.to_picture)
+        for region in (SubRegion.cut(picture, estimate) for estimate in estimates)
+        for line in grown_lines(region, region.stroke(gesture), detector.models.cascade)
+    )
+    return max(lines, key=lambda line: line.confidence, default=None)
 
 
 def detected_line(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,7 +13,6 @@ from linetrail.geometry import Array
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.gestures.components import Component, characters, find_components
 from linetrail.gestures.sub_region import SubRegion
-from linetrail.models.classifier import sigmoid
 from linetrail.models.stumps import Stumps
 
 SEED_REACH = 0.5  # sizes from the gesture
@@ -22,8 +21,12 @@ FIRST_GAP = 0.75  # thicknesses: stands in for the widest gap until the line has
 WIDEST_GAP = 2.0
 INSIDE_SHARE = 0.6  # of a character's ink must lie between the two parallel lines
 BORDER_SLACK = 0.1  # thicknesses
-MARGIN = 0.06  # thicknesses around the ink, as people draw a line's box
-LEAST_EVIDENCE = 2.5  # the characters' summed margins; less is not text
+MARGIN = 0.02  # thicknesses around the ink, as people draw a line's box
+TALLEST = 1.6  # thicknesses of the line so far
+MOST_SEEDS = 3
+WEAK_INSIDE_SHARE, WEAK_GAP = 0.9, 0.5  # for a component that the cascade narrowly refused
+USUAL_MISS = 0.5  # thicknesses from the gesture to the line's middle
+LEAST_MERIT = 1.8  # less is not text
 
 
 @dataclass(frozen=True)
@@ -56,62 +59,82 @@ class Borders:
         return float(np.mean((heights >= self.top - slack) & (heights <= self.bottom + slack)))
 
 
-def grow_line(
+def grown_lines(
     region: SubRegion, stroke: Array, cascade: Mapping[str, Stumps]
-) -> DetectedLine | None:
-    """The better of the dark line and the light line at the stroke, in the sub-region's pixels."""
-    best: tuple[float, list[Component]] = (LEAST_EVIDENCE, [])
+) -> Iterator[DetectedLine]:
+    """The dark and light lines at the stroke, in the sub-region's pixels."""
     for components in find_components(region, stroke.mean(axis=0)):
         margins = characters(components, cascade)
-        line = _grown(_seeds(list(margins), stroke, region.size), list(margins))
-        evidence = sum(margins[c] * min(c.height / region.size, 1) for c in line)
-        best = max(best, (evidence, line), key=lambda pair: pair[0])
-    evidence, line = best
-    if not line:
-        return None
+        for line in _lines(margins, stroke, region.size):
+            ribbon = _outline(line)
+            merit = _evidence(line, margins, ribbon.thickness) * _fit(ribbon, stroke)
+            if merit > LEAST_MERIT:
+                yield DetectedLine(ribbon, merit / (merit + LEAST_MERIT))
+
+
+def _evidence(line: list[Component], margins: Mapping[Component, float], thickness: float) -> float:
+    """The characters' margins, each in proportion to how much of the line it fills."""
+    return sum(
+        margins[c] * (c.height / thickness) ** 2 * min(max(c.width / c.height, 0.7), 2)
+        for c in line
+    )
+
+
+def _fit(ribbon: Ribbon, stroke: Array) -> float:
+    """1 where the stroke lies on the line's middle, and towards 0 as it misses."""
+    along, off = ribbon.locate(stroke)
+    beyond = np.maximum(-along, along - ribbon.length).clip(0)
+    return float(np.exp(-((np.hypot(off, beyond) / ribbon.thickness / USUAL_MISS) ** 2)).mean())
+
+
+def _outline(line: list[Component]) -> Ribbon:
     borders = Borders.enclosing(line)
     xs = np.array([min(c.left for c in line), max(c.right for c in line)], float)
     centre = np.stack([xs, borders.slope * xs + (borders.top + borders.bottom) / 2], axis=1)
-    ribbon = Ribbon.around(centre, borders.thickness).padded(MARGIN, MARGIN)
-    return DetectedLine(ribbon, float(sigmoid(np.array(evidence / LEAST_EVIDENCE - 1))))
+    return Ribbon.around(centre, borders.thickness).padded(MARGIN, MARGIN)
 
 
-def _seeds(candidates: list[Component], stroke: Array, size: float) -> list[Component]:
-    """The character nearest the stroke's middle, and the like ones that the stroke crosses."""
-    along = np.linspace(stroke[0], stroke[1], 41)
+def _lines(
+    margins: Mapping[Component, float], stroke: Array, size: float
+) -> Iterator[list[Component]]:
+    """A line from each character at the stroke that no earlier line took."""
+    along = np.linspace(stroke[0], stroke[1], 21)
 
-    def misses(c: Component) -> Array:
-        outside = np.maximum((c.left, c.top) - along, along - (c.right, c.bottom))
-        return np.asarray(outside.max(axis=1).clip(0))
+    def miss(c: Component) -> float:
+        return float(np.maximum((c.left, c.top) - along, along - (c.right, c.bottom)).max(1).min())
 
-    near = [c for c in candidates if misses(c).min() <= SEED_REACH * size]
-    if not near:
-        return []
-    first = min(near, key=lambda c: misses(c)[20] + abs(c.height - size))
-    row = Borders.enclosing([first])
-    crossed = [c for c in near if c is not first and not misses(c).min()]
-    return [first, *(c for c in crossed if _is_similar(c, [first]) and row.share_inside(c) > 0.5)]
+    seeds = [c for c in margins if margins[c] > 0 and miss(c) <= SEED_REACH * size]
+    seeds.sort(key=lambda c: -margins[c] * min(c.height, size))
+    for _ in range(MOST_SEEDS):
+        if not seeds:
+            return
+        line = _grown(seeds[0], margins)
+        seeds = [c for c in seeds if c not in line]
+        yield line
 
 
-def _grown(seeds: list[Component], candidates: list[Component]) -> list[Component]:
-    line = list(seeds)
-    while line:
+def _grown(seed: Component, margins: Mapping[Component, float]) -> list[Component]:
+    line = [seed]
+    while True:
         borders = Borders.enclosing(line)
         ordered = sorted(line, key=lambda c: c.left)
         gaps = [b.left - a.right for a, b in pairwise(ordered)]
         reach = min(2 * max([*gaps, FIRST_GAP * borders.thickness]), WIDEST_GAP * borders.thickness)
+        left, right = ordered[0].left - reach, max(c.right for c in line) + reach
         fitting = [
             c
-            for c in candidates
-            if c not in line
-            and _is_next_to(c, line, reach)
+            for c, margin in margins.items()
+            if c.right > left
+            and c.left < right
+            and c not in line
+            and c.height < TALLEST * borders.thickness
+            and borders.share_inside(c) >= (INSIDE_SHARE if margin > 0 else WEAK_INSIDE_SHARE)
+            and _is_next_to(c, line, reach if margin > 0 else WEAK_GAP * borders.thickness)
             and _is_similar(c, line)
-            and borders.share_inside(c) >= INSIDE_SHARE
         ]
         if not fitting:
-            break
+            return line
         line += fitting
-    return line
 
 
 def _is_similar(candidate: Component, line: list[Component]) -> bool:

@@ -28,6 +28,14 @@ class Estimate:
     size: float  # its thickness, in pixels
     angle: float  # radians, clockwise from level
 
+    def is_like(self, other: Estimate) -> bool:
+        """Whether the two would cut much the same strip."""
+        return (
+            abs(math.log(self.size / other.size)) < 0.25
+            and abs(math.sin(self.angle - other.angle)) < 0.07
+            and math.dist(self.centre, other.centre) < 2 * self.size
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class SubRegion:
@@ -55,6 +63,15 @@ class SubRegion:
     def stroke(self, gesture: Gesture) -> Array:
         """The gesture's two ends in the strip."""
         return project(np.array([gesture.start, gesture.end or gesture.start]), self.from_picture)
+
+
+def ink_plane(picture: Array, near: tuple[slice, slice]) -> Array:
+    """The picture along the axis in which its colours differ most in one part. Grey hides some."""
+    colours = picture[near].reshape(-1, 3).astype(np.float32)
+    colours -= colours.mean(axis=0)
+    axis = np.linalg.eigh(colours.T @ colours)[1][:, -1]
+    axis /= np.abs(axis).sum()
+    return cv2.transform(picture, np.r_[axis, -255 * axis.clip(max=0).sum()][None])
 
 
 def warp(picture: Array, matrix: Array, size: tuple[int, int]) -> Array:

@@ -6,7 +6,7 @@ from linetrail import Gesture, Options
 from linetrail.errors import InputError
 from linetrail.events import FrameResult, Track
 from linetrail.gestures import find_line, finder
-from linetrail.gestures.cascade_windows import estimate_from_edges
+from linetrail.gestures.cascade_windows import estimates_from_edges
 from linetrail.gestures.sub_region import TEXT_SIZE, Estimate, SubRegion
 from linetrail_training.cascade import gentle_adaboost
 from tests.engine.reading.signs import arch, engine, sign
@@ -42,10 +42,17 @@ def test_a_tap_where_there_is_no_text_gives_nothing(method):
     assert find(np.zeros((1, 1, 3), np.uint8), Gesture((0, 0)), method) is None
 
 
+@pytest.mark.parametrize("method", ["auto", "paths"])
 @pytest.mark.parametrize(("size", "degrees"), [(20, 0), (60, 25), (200, -40), (50, 90)])
-def test_a_tap_finds_text_of_any_size_and_angle(size, degrees):
+def test_a_tap_finds_text_of_any_size_and_angle(size, degrees, method):
     picture, ribbon = sign("HARBOUR", (600, 450), degrees, size, (1200, 900))
-    assert overlap(find(picture, Gesture((600, 450))), ribbon) > 0.55
+    assert overlap(find(picture, Gesture((600, 450)), method), ribbon) > 0.55
+
+
+def test_the_thesis_method_finds_text_that_grey_hides():
+    picture, ribbon = sign("HARBOUR", (240, 130))
+    coloured = np.where(picture < 128, (0, 0, 255), (0, 130, 0)).astype(np.uint8)
+    assert overlap(find(coloured, Gesture((240, 130)), "paths"), ribbon) > 0.6
 
 
 def test_a_wrong_size_from_the_surest_scale_does_not_lose_the_line(monkeypatch):
@@ -67,7 +74,7 @@ def test_a_tap_follows_an_arch_to_both_ends():
 @pytest.mark.parametrize(("size", "degrees"), [(24, 0), (90, 20)])
 def test_cascade_windows_estimate_size_and_skew(size, degrees):
     picture, ribbon = sign("HARBOUR", (600, 450), degrees, size, (1200, 900))
-    estimate = estimate_from_edges(picture, Gesture((600, 450)))
+    estimate = estimates_from_edges(picture, Gesture((600, 450)))[0]
     assert estimate.size == pytest.approx(ribbon.thickness, rel=0.25)
     assert np.degrees(estimate.angle) == pytest.approx(-degrees, abs=6)
 
