@@ -1,6 +1,6 @@
 """What each stage contributes: F with that stage switched off.
 
-python -m benchmarks.ablation FOLDER... --fit TRAINING_FOLDER [--fit ...]
+python -m benchmarks ablation FOLDER... --fit TRAINING_FOLDER [--fit ...]
 
 Each arrangement gets a verdict of its own, fitted on the held-out tenth of the --fit folders, so
 that no stage looks useful merely because the verdict expects it.
@@ -101,7 +101,3 @@ def main(
     print("|---" * (len(folders) + 1) + "|")
     for name, row in cells.items():
         print(f"| {name} | {' | '.join(row)} |")
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,9 +1,10 @@
 """Real footage: the words that linetrail gets and their cost, beside all of RapidOCR at 5 Hz.
 
-python -m benchmarks.footage FOLDER... [--tiny DETECTOR.onnx] [--no-small]
+python -m benchmarks footage FOLDER... [--tiny DETECTOR.onnx] [--no-small]
+
+--tiny is PP-OCRv6's tiny detector, and --no-small skips RapidOCR's default one.
 """
 
-import argparse
 import json
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -38,22 +39,18 @@ def peer_rows(clip: Path, detector: Path | None) -> list[dict]:
     return rows
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--tiny", type=Path, help="PP-OCRv6's tiny detector")
-    parser.add_argument("--no-small", action="store_true", help="skip the default detector")
-    arguments, engine = parser.parse_args(), Engine()
+def main(folders: list[Path], tiny: Path | None = None, small: bool = True) -> None:
+    engine = Engine()
     engine.reader()
     systems = {"linetrail": lambda clip: run(engine, clip, read=True).rows}
-    if arguments.tiny:
-        peer.engine(arguments.tiny)
-        systems["RapidOCR, tiny detector"] = lambda clip: peer_rows(clip, arguments.tiny)
-    if not arguments.no_small:
+    if tiny:
+        peer.engine(tiny)
+        systems["RapidOCR, tiny detector"] = lambda clip: peer_rows(clip, tiny)
+    if small:
         peer.engine(None)
         systems["RapidOCR, small detector"] = lambda clip: peer_rows(clip, None)
     rows = []
-    for folder in arguments.folders:
+    for folder in folders:
         totals, decoded = defaultdict(Counter), 0.0
         for labels in sorted(folder.glob("*.strings.json")):
             clip = labels.with_name(labels.name.replace(".strings.json", ".mp4"))
@@ -67,7 +64,3 @@ def main() -> None:
             shares = [f"{total[m] / total[m, 'of']:.2f}" for m in ("found", "read", "once")]
             rows.append([folder.name, name, *shares, f"{total['cpu'] / decoded:.1f}"])
     table(["Footage", "System", "Found", "Read", "Once", "CPU, against decoding"], rows)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """Accuracy and CPU time of taps and swipes on labelled folders of pictures.
 
-python -m benchmarks.gestures FOLDER... [--every N] [--system NAME]
+python -m benchmarks gestures FOLDER... [--every N] [--system NAME]
 
 Each labelled line gets one seeded tap and one seeded swipe, and scores the Dice overlap of the
 answer with its label (Wang, equations 2.16 and 2.17), or 0 without an answer. The thesis
@@ -17,7 +17,6 @@ from time import process_time
 import cv2
 import numpy as np
 import shapely
-import typer
 from scipy.cluster.hierarchy import DisjointSet
 
 from linetrail import Engine, Gesture, Options
@@ -133,7 +132,3 @@ def main(folders: list[Path], every: int = 1, system: list[str] | None = None) -
             means = " | ".join(f"{mean:.3f}" for mean in (*by_picture, *rows.mean(axis=0)))
             print(f"| {folder.name} | {name} | {len(rows)} | {means} |", flush=True)
     time_large_pictures(detector, read_folder(folders[0]))
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,6 +1,6 @@
 """How long a search takes among a million sightings, on SQLite and on PostgreSQL.
 
-python -m benchmarks.history [--count 1000000] [--cpu]
+python -m benchmarks history [--count 1000000] [--cpu]
 
 The sightings are made up: two weeks of plates, wagon numbers, signs and Chinese plates from eight
 cameras, without pictures. They are loaded in bulk, which leaves the rows that the writer would.
@@ -14,8 +14,6 @@ import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
-
-import typer
 
 from linetrail import Store
 from linetrail.history import text_index
@@ -144,7 +142,3 @@ def main(count: int = 1_000_000, cpu: bool = False):
         )
         for name, queries in cases(texts).items():
             print(f"| {name} | {' | '.join(measure(store, queries, cpu) for store in stores)} |")
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,11 +1,10 @@
 """What each way of using linetrail costs: seeking, batches, exports, the library and a server.
 
-    python -m benchmarks.interfaces CLIP [seek] [batch] [ways] [exports] [--minutes 18]
+    python -m benchmarks interfaces CLIP [seek] [batch] [ways] [exports] [--minutes 18]
 
 CLIP is an MP4 of ten seconds or more. Each figure is the least of three tries, taken in turns.
 """
 
-import argparse
 import logging
 import math
 import os
@@ -17,9 +16,11 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from time import perf_counter, process_time
+from typing import Annotated
 
 import av
 import psutil
+import typer
 
 from benchmarks.video_runs import decoding, table
 from linetrail import Engine, Options
@@ -172,18 +173,11 @@ def exports(clip: Path, folder: Path, *_: object) -> None:
     table(["Output", "CPU ms a frame"], rows)
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (seek, batch, ways, exports)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clip", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--minutes", type=float, default=18)
-    arguments = parser.parse_args()
+def main(
+    clip: Path, parts: Annotated[list[str] | None, typer.Argument()] = None, minutes: float = 18
+) -> None:
+    known = {part.__name__: part for part in (seek, batch, ways, exports)}
     print(f"Load average {os.getloadavg()[0]:.1f}: wall times need a quiet machine.\n")
     with tempfile.TemporaryDirectory() as name, Server(Path(name), workers=2) as server:
-        for part in arguments.parts or parts:
-            parts[part](arguments.clip.resolve(), Path(name), server.ready(), arguments.minutes)
-
-
-if __name__ == "__main__":
-    main()
+        for part in parts or known:
+            known[part](clip.resolve(), Path(name), server.ready(), minutes)

@@ -1,6 +1,6 @@
 """What reading adds to the CPU time of tracking, and its memory over many widths of line.
 
-python -m benchmarks.reading CLIP... [--widths 2000]
+python -m benchmarks reading CLIP... [--widths 2000]
 """
 
 from pathlib import Path
@@ -9,7 +9,6 @@ from time import process_time
 import cv2
 import numpy as np
 import psutil
-import typer
 
 from linetrail import Engine, Options
 from linetrail.events import Track
@@ -45,7 +44,3 @@ def main(clips: list[Path], widths: int = 2000) -> None:
     for clip in clips:
         time_clip(engine, clip)
     watch_memory(recogniser, widths)
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,6 +1,6 @@
 """Latency, drops and CPU use of a real server with RTSP cameras at 720p30, on loopback.
 
-python -m benchmarks.service_cameras [--seconds 15] [--clip BUSY_VIDEO]
+python -m benchmarks service_cameras [--seconds 15] [--clip BUSY_VIDEO]
 """
 
 import tempfile
@@ -13,7 +13,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import psutil
-import typer
 
 from linetrail.events import FrameResult, Gap
 from linetrail.video import open_video
@@ -101,7 +100,3 @@ def main(seconds: float = 15, clip: Path | None = None):
     print("|---|---|---|---|---|---|---|---|")
     measure("Busy", encode(busy_scene(clip), "mp4", RATE, H264), 1, seconds)
     measure("Little motion", encode(still_scene(), "mp4", RATE, H264), 4, seconds)
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,6 +1,6 @@
 """How soon a parked plate is stored, and how long a fleet's camera goes unwatched in a failover.
 
-python -m benchmarks.service_history [--rounds 5]
+python -m benchmarks service_history [--rounds 5]
 """
 
 import signal
@@ -9,8 +9,6 @@ import tempfile
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
-
-import typer
 
 from linetrail.events import GapReason, Sighting, TextReading
 from linetrail.history.records import Query
@@ -83,7 +81,3 @@ def main(rounds: int = 5):
             lengths.append(length)
             replicas[replicas.index(killed)] = start(url)
         report("The gap when it is killed", lengths)
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,15 +1,14 @@
 """Whether a server's memory, threads and descriptors level off.
 
-python -m benchmarks.service_soak streams [--count 500]
-python -m benchmarks.service_soak cameras [--minutes 20]
+python -m benchmarks service_soak streams [--count 500]
+python -m benchmarks service_soak cameras [--minutes 20]
 """
 
 import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
-
-import typer
+from typing import Literal
 
 from tests.support.cameras import HttpCamera, RtspServer
 from tests.support.clips import clip
@@ -18,7 +17,6 @@ from tests.support.programs import has_lines, until
 from tests.support.server import Server, camera_table
 
 SAMPLES = 10
-app = typer.Typer()
 
 
 def report(label, server):
@@ -26,8 +24,7 @@ def report(label, server):
     print(f"| {label} | {megabytes:.0f} MB | {threads} | {descriptors} |", flush=True)
 
 
-@app.command()
-def streams(count: int = 500):
+def streams(count):
     """Uploads of mixed sizes and containers, two at a time. Every second one is cancelled."""
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         server.ready()
@@ -37,8 +34,7 @@ def streams(count: int = 500):
             report(sample * count // SAMPLES, server)
 
 
-@app.command()
-def cameras(minutes: float = 20):
+def cameras(minutes):
     """An RTSP camera whose text keeps changing and which keeps being killed, an MJPEG camera,
     and watchers that come and go."""
     video = clip("mp4", 150, texts=("GATE 12", "EXIT 7", "BAY 305"))
@@ -64,5 +60,8 @@ def cameras(minutes: float = 20):
                 print(f"{name}: {server.metric(f'{name}_total'):.0f}")
 
 
-if __name__ == "__main__":
-    app()
+def main(load: Literal["streams", "cameras"], count: int = 500, minutes: float = 20):
+    if load == "streams":
+        streams(count)
+    else:
+        cameras(minutes)

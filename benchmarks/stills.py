@@ -1,6 +1,6 @@
 """Accuracy and CPU time of linetrail, and of the peer, on labelled folders of pictures.
 
-python -m benchmarks.stills FOLDER... [--method auto] [--no-peer] [--mistakes SHEETS_FOLDER]
+python -m benchmarks stills FOLDER... [--method auto] [--no-peer] [--mistakes SHEETS_FOLDER]
 """
 
 from pathlib import Path
@@ -8,7 +8,6 @@ from time import process_time
 
 import cv2
 import numpy as np
-import typer
 
 from benchmarks import peer as rapidocr
 from benchmarks.stills_sheet import MistakeSheet
@@ -81,7 +80,3 @@ def main(
             )
         if mistakes:
             sheet.write(mistakes / f"{folder.name}.png")
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,6 +1,6 @@
 """Accuracy against CPU time: linetrail, and the peer on every frame and on every fifth.
 
-python -m benchmarks.video 'NAME=GLOB'... [--plot OUT.svg] [--no-peer]
+python -m benchmarks video 'NAME=GLOB'... [--plot OUT.svg] [--no-peer]
 
 Each argument is a set of clips that are scored together. CLIP.labels.jsonl beside a clip holds its
 labels; a set without labels is taken to hold no text, and its tracks are counted as false. Each
@@ -129,7 +129,3 @@ def draw(outcomes: dict[tuple[str, str], Outcome], path: Path) -> None:
     axes.legend(ncols=2, loc="lower left")
     with rc_context({"svg.fonttype": "none"}):
         figure.savefig(path)
-
-
-if __name__ == "__main__":
-    typer.run(main)

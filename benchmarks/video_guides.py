@@ -1,11 +1,9 @@
 """What guides buy: graph sizes, CNN patches, time and accuracy for each `--guides` setting.
 
-python -m benchmarks.video_guides LABELLED_CLIP
+python -m benchmarks video_guides LABELLED_CLIP
 """
 
 from pathlib import Path
-
-import typer
 
 from benchmarks.video_runs import labels_of, run, table
 from benchmarks.video_scoring import Tally
@@ -44,7 +42,3 @@ def main(clip: Path) -> None:
 
 def reduction(before: int, after: int) -> str:
     return f"{before:,} to {after:,} (-{1 - after / max(before, 1):.0%})"
-
-
-if __name__ == "__main__":
-    typer.run(main)

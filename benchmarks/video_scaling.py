@@ -1,6 +1,6 @@
 """How cost grows with stillness, picture size, lines and length, on clips drawn here.
 
-python -m benchmarks.video_scaling [FOLDER_TO_KEEP_THE_CLIPS]
+python -m benchmarks video_scaling [FOLDER_TO_KEEP_THE_CLIPS]
 """
 
 import subprocess
@@ -97,7 +97,3 @@ def main(folder: Path = typer.Argument(Path("runs/clips"))) -> None:  # noqa: B0
         first, memory = as_command(path)
         rows.append([name, len(result.tracks), *times, f"{first:.2f}", f"{memory:.0f}"])
     table(["Clip", "Tracks", "Decoding, ms", "All, ms", "First row, s", "Peak memory, MB"], rows)
-
-
-if __name__ == "__main__":
-    typer.run(main)
