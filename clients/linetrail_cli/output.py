@@ -28,7 +28,7 @@ def complain(message: str) -> None:
 
 
 @dataclass(frozen=True)
-class Target:
+class Plan:
     """One output for all inputs together (standard output if `path` is None), or one for each."""
 
     format: Format
@@ -50,12 +50,12 @@ class Outputs:
         has_library: bool = False,
     ) -> None:
         pairs = [] if has_library and not (paths or formats) else _paired(paths, formats)
-        self._targets = [_target(sources, *pair, resume) for pair in pairs]
+        self._plans = [_plan(sources, *pair, resume) for pair in pairs]
         self._resume = resume
         is_camera = any(source.is_camera for source in sources)
         self._open = partial(Export, live=live, camera=is_camera, all_cues=all_cues)
-        shared = [target for target in self._targets if not target.own_paths]
-        if sum(target.path is None for target in shared) > 1:
+        shared = [plan for plan in self._plans if not plan.own_paths]
+        if sum(plan.path is None for plan in shared) > 1:
             raise OptionError("only one format can go to standard output: give each its own -o")
         if resume and (shared or is_camera):
             raise OptionError("--resume needs outputs of each input's own: give -o FOLDER/")
@@ -74,16 +74,16 @@ class Outputs:
 
     @property
     def formats(self) -> list[Format]:
-        return [target.format for target in self._targets]
+        return [plan.format for plan in self._plans]
 
     @property
     def paths(self) -> list[Path | None]:
-        return [path for t in self._targets for path in t.own_paths.values() or [t.path]]
+        return [path for t in self._plans for path in t.own_paths.values() or [t.path]]
 
     @property
     def on_terminal(self) -> Format | None:
         """The format that a person is watching come, if any."""
-        printed = (target.format for target in self._targets if target.path is None)
+        printed = (plan.format for plan in self._plans if plan.path is None)
         return next(printed, None) if sys.stdout.isatty() else None
 
     def needs(self, options: Options) -> Options:
@@ -114,7 +114,7 @@ class Outputs:
                 raise
 
     def _own(self, source: Source) -> list[tuple[Path, Format]]:
-        outputs = [(t.own_paths[source], t.format) for t in self._targets if t.own_paths]
+        outputs = [(t.own_paths[source], t.format) for t in self._plans if t.own_paths]
         return [output for output in outputs if not (self._resume and is_finished(*output))]
 
     def _write_shared(self, source: Source, result: Result) -> None:
@@ -138,7 +138,7 @@ def _paired(
     return [(path, formats[0] if formats and path in unnamed else None) for path in paths]
 
 
-def _target(sources: list[Source], name: str, format: Format | None, resume: bool) -> Target:
+def _plan(sources: list[Source], name: str, format: Format | None, resume: bool) -> Plan:
     path = None if name == "-" else Path(name)
     is_batch = len(sources) > 1 or sources[0].is_from_folder
     by_extension = Format.of(path) if path else None
@@ -149,12 +149,12 @@ def _target(sources: list[Source], name: str, format: Format | None, resume: boo
         raise OptionError(f"the extension of {name} names no format: give --format, or FOLDER/")
     format = format or (Format.JSONL if is_folder else by_extension or Format.TABLE)
     if path and is_folder and (is_batch or format is not Format.CROPS):
-        return Target(format, path, paths_in(path, sources, format.extension, resume))
+        return Plan(format, path, paths_in(path, sources, format.extension, resume))
     if len(sources) == 1:
-        return Target(format, path, {sources[0]: path} if path else {})
+        return Plan(format, path, {sources[0]: path} if path else {})
     if not format.holds_several_sources:
         raise OptionError(f"{format} holds one input: name a folder with -o FOLDER/")
-    return Target(format, path)
+    return Plan(format, path)
 
 
 def paths_in(

@@ -16,7 +16,7 @@ import grpc
 
 from linetrail.errors import LinetrailError, OptionError
 from linetrail.events import Detection, Event
-from linetrail.history.records import PAGE_SIZE, Hit, Notice, Page, Query, View, all_hits
+from linetrail.history.records import PAGE_SIZE, Hit, Notice, Page, PictureView, Query, all_hits
 from linetrail.history.times import When, make_query
 from linetrail.options import Gesture, Options
 from linetrail.sources.files import open_recording
@@ -192,10 +192,10 @@ class Client:
         )
         return convert.from_message(self._call(self._stub.Search, request), Page)
 
-    def picture(self, sighting_id: int, view: View | str = View.CROP) -> bytes:
+    def picture(self, sighting_id: int, view: PictureView | str = PictureView.CROP) -> bytes:
         """The bytes of a JPEG file: a hit's `crop`, or its `scene`."""
         request = pb.GetPictureRequest(
-            sighting_id=sighting_id, view=pb.View.Value(f"VIEW_{View(view).name}")
+            sighting_id=sighting_id, view=pb.View.Value(f"VIEW_{PictureView(view).name}")
         )
         return self._call(self._stub.GetPicture, request).jpeg
 

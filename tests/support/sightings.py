@@ -5,8 +5,8 @@ import time
 
 from linetrail.events import Crop, Direction, Kind, Sighting, Stage
 from linetrail.history import outbox
+from linetrail.history.camera_writer import CameraWriter, Seen
 from linetrail.history.lists import Lists
-from linetrail.history.recording import Recording, Seen
 
 NOW = float(int(time.time()))
 _ids = itertools.count(1000)  # clear of those that tests choose
@@ -30,7 +30,7 @@ def seen(text, camera="gate", ago=0.0, stream="s1", **keywords):
 
 def record(store, *entries, lists=None, replica=None):
     with store.database.writing() as connection:
-        Recording(Lists(lists or {}), 300, replica).write(connection, entries)
+        CameraWriter(Lists(lists or {}), 300, replica).write(connection, entries)
 
 
 def notices(store, after=0):

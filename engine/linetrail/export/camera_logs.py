@@ -18,7 +18,7 @@ from linetrail.export.rows import Result, iso_time
 from linetrail.export.transcript import TranscriptWriter
 from linetrail.export.writers import Writer, mot_row
 from linetrail.text.cues import cues_of
-from linetrail.text.recording import Recording
+from linetrail.text.video_text import VideoText
 
 CUE_SECONDS = 30.0  # how often cues are chosen, and how long each waits for the rows around it
 CUE_HEAD = re.compile(r"^(\d+)\r?\n\S+ --> (\d+):(\d\d):(\d\d)[,.](\d{3})", re.MULTILINE)
@@ -62,7 +62,7 @@ class CueLog(Writer):
 
     def __init__(self, file: TextIO, format: Format, all_cues: bool, earlier: str) -> None:
         self._file, self._is_srt, self._all_cues = file, format is Format.SRT, all_cues
-        self._recording = Recording()
+        self._text = VideoText()
         self._written: set[tuple[float, tuple[str, ...]]] = set()
         self._camera = ""
         self._clock_offset = 0.0
@@ -76,7 +76,7 @@ class CueLog(Writer):
     def write(self, source: str, result: Result) -> None:
         self._camera = source
         if not isinstance(result, Detection):
-            self._recording.see(result)
+            self._text.see(result)
         if isinstance(result, FrameResult):
             self._clock_offset = (result.wall_time or 0) - result.time
             self._chosen_at = result.time if self._chosen_at is None else self._chosen_at
@@ -85,12 +85,12 @@ class CueLog(Writer):
                 self._chosen_at = result.time
 
     def close(self) -> None:
-        self._recording.finish()
+        self._text.finish()
         self._add_cues(ended_by=float("inf"))
 
     def _add_cues(self, ended_by: float) -> None:
         escape = srt_text if self._is_srt else vtt_text
-        for cue in cues_of(self._recording.subtitles(self._all_cues).subtitles):
+        for cue in cues_of(self._text.subtitles(self._all_cues).subtitles):
             if cue.end <= ended_by and (cue.start, cue.rows) not in self._written:
                 self._written.add((cue.start, cue.rows))
                 self._number += 1

@@ -15,7 +15,7 @@ from linetrail.export.rows import Result
 from linetrail.export.writers import Writer
 from linetrail.text.cue_choice import Choice
 from linetrail.text.cues import cues_of
-from linetrail.text.recording import Recording
+from linetrail.text.video_text import VideoText
 
 log = logging.getLogger("linetrail")
 
@@ -27,17 +27,17 @@ class SubtitleWriter(Writer):
         self._file = file
         self._format = format
         self._all_cues = all_cues
-        self._recording = Recording()
+        self._text = VideoText()
         self._source = ""
 
     def write(self, source: str, result: Result) -> None:
         self._source = source
         if not isinstance(result, Detection):
-            self._recording.see(result)
+            self._text.see(result)
 
     def close(self) -> None:
-        self._recording.finish()
-        choice = self._recording.subtitles(self._all_cues)
+        self._text.finish()
+        choice = self._text.subtitles(self._all_cues)
         escape = srt_text if self._format is Format.SRT else vtt_text
         subtitles = pysubs2.SSAFile()
         for cue in cues_of(choice.subtitles):
@@ -51,10 +51,10 @@ class SubtitleWriter(Writer):
             log.warning("%s", printable(f"{self._source or 'the video'} {news}"))
 
         if not choice.subtitles:
-            was_read = self._recording.was_read
+            was_read = self._text.was_read
             hint = "CSV lists all of its text" if was_read else "reading was not turned on"
             warn(f"has no subtitles that could be read; {hint}")
-        elif unread := self._recording.unread_among(choice.subtitles):
+        elif unread := self._text.unread_among(choice.subtitles):
             first = min(track.start for track in unread)
             warn(f"has subtitle rows that could not be read ({len(unread)}, from {first:.1f} s)")
         if doubtful := choice.doubtful:

@@ -10,7 +10,7 @@ from linetrail.events import Detection
 from linetrail.export.escaping import markdown_text, printable
 from linetrail.export.rows import Result
 from linetrail.export.writers import Writer
-from linetrail.text.recording import Recording
+from linetrail.text.video_text import VideoText
 
 log = logging.getLogger("linetrail")
 
@@ -20,17 +20,17 @@ class TranscriptWriter(Writer):
 
     def __init__(self, file: TextIO) -> None:
         self._file = file
-        self._recording = Recording()
+        self._text = VideoText()
         self._source = ""
 
     def write(self, source: str, result: Result) -> None:
         self._source = source
         if not isinstance(result, Detection):
-            self._recording.see(result)
+            self._text.see(result)
 
     def close(self) -> None:
-        self._recording.finish()
-        pages = self._recording.pages()
+        self._text.finish()
+        pages = self._text.pages()
         parts = [f"# {markdown_text(PurePath(self._source).name) or 'Transcript'}"]
         for page in pages:
             minutes, seconds = divmod(int(page.time), 60)
@@ -42,6 +42,6 @@ class TranscriptWriter(Writer):
                 parts += [f"## {time}", *paragraphs]
         self._file.write("\n\n".join(parts) + "\n")
         if not pages:
-            hint = "" if self._recording.was_read else "; reading was not turned on"
+            hint = "" if self._text.was_read else "; reading was not turned on"
             name = printable(self._source or "the video")
             log.warning("%s has no text that could be read%s", name, hint)

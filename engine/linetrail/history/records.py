@@ -16,7 +16,7 @@ PAGE_SIZE, LARGEST_PAGE = 50, 1000
 MOST_CAMERAS = 100
 
 
-class View(StrEnum):
+class PictureView(StrEnum):
     """The pictures that are kept of a sighting."""
 
     CROP = "crop"

@@ -12,7 +12,15 @@ from linetrail.errors import OptionError
 from linetrail.history import gaps
 from linetrail.history.bodies import from_body
 from linetrail.history.database import Database
-from linetrail.history.records import LARGEST_PAGE, PAGE_SIZE, Hit, Page, Query, View, all_hits
+from linetrail.history.records import (
+    LARGEST_PAGE,
+    PAGE_SIZE,
+    Hit,
+    Page,
+    PictureView,
+    Query,
+    all_hits,
+)
 from linetrail.history.schema import pictures, sightings
 from linetrail.history.search import LAST_ID, find
 from linetrail.history.times import When, make_query
@@ -59,9 +67,11 @@ class Store:
             body = connection.scalar(sa.select(sightings.c.body).where(_is(sighting_id)))
         return from_body(body) if body else None
 
-    def picture(self, sighting_id: int, view: View | str = View.CROP) -> bytes | None:
+    def picture(self, sighting_id: int, view: PictureView | str = PictureView.CROP) -> bytes | None:
         """The bytes of a JPEG file, if there is one."""
-        column = sightings.c.scene_id if View(view) is View.SCENE else sightings.c.crop_id
+        column = (
+            sightings.c.scene_id if PictureView(view) is PictureView.SCENE else sightings.c.crop_id
+        )
         wanted = sa.select(column).where(_is(sighting_id))
         with self.database.reading() as connection:
             select = sa.select(pictures.c.jpeg).where(pictures.c.id == wanted.scalar_subquery())

@@ -23,7 +23,7 @@ SCENE_SIDE, SCENE_QUALITY = 1280, [cv2.IMWRITE_JPEG_QUALITY, 70]
 
 
 @dataclass(frozen=True, eq=False)
-class Photo:
+class JpegPhoto:
     """A whole frame. It may be held for hours, so it is compressed."""
 
     jpeg: bytes = field(repr=False)
@@ -46,7 +46,7 @@ class Photo:
 
 
 @lru_cache(maxsize=1)  # the blocks of a page end together
-def _pixels(photo: Photo) -> Array:
+def _pixels(photo: JpegPhoto) -> Array:
     return np.asarray(cv2.imdecode(np.frombuffer(photo.jpeg, np.uint8), cv2.IMREAD_COLOR))
 
 
@@ -59,9 +59,9 @@ class HeldFrames:
     def add(self, frame: Frame) -> None:
         self._frames.append(frame)
 
-    def photograph(self, index: int) -> Photo:
+    def photograph(self, index: int) -> JpegPhoto:
         frame = next(frame for frame in self._frames if frame.index == index)
-        return Photo(cv2.imencode(".jpg", frame.bgr(), QUALITY)[1].tobytes())
+        return JpegPhoto(cv2.imencode(".jpg", frame.bgr(), QUALITY)[1].tobytes())
 
     def release(self, events: Iterable[Event]) -> None:
         passed = max((e.frame for e in events if isinstance(e, FrameResult)), default=-1)

@@ -19,7 +19,7 @@ SEGMENT_EXTENSIONS = {".ts", ".m2ts", ".mts", ".mp4", ".m4s", ".m4v", ".mov", ".
 
 
 @dataclass(frozen=True)
-class Piece:
+class Segment:
     """A segment, or the header that some segments share. `size` is None for all of it."""
 
     uri: str
@@ -44,14 +44,14 @@ def open_recording(path: str | os.PathLike[str]) -> IO[bytes]:
             raise InputError(f"the playlist that it names, {path.name}, is missing")
     if not playlist:
         return open_file(path)
-    pieces: list[Piece | None] = []
+    parts: list[Segment | None] = []
     header = None
     for _, needed, segment in segments(playlist):
         if header and needed != header:
             raise InputError("its segments have several MP4 headers; join them with ffmpeg first")
-        pieces += [needed, segment] if needed != header else [segment]
+        parts += [needed, segment] if needed != header else [segment]
         header = needed
-    return cast(IO[bytes], _Joined([_located(path, piece) for piece in pieces if piece]))
+    return cast(IO[bytes], _Joined([_located(path, part) for part in parts if part]))
 
 
 def listed_files(path: Path) -> set[Path]:
@@ -84,26 +84,26 @@ def best_variant(playlist: Any) -> str:
     return str(max(playlist.playlists, key=quality).uri)
 
 
-def segments(playlist: Any) -> list[tuple[int, Piece | None, Piece]]:
+def segments(playlist: Any) -> list[tuple[int, Segment | None, Segment]]:
     """Each whole segment's number, the header that it needs, and itself."""
     if any(key and key.method != "NONE" for key in playlist.keys):
         raise InputError("the playlist's video is encrypted")
     found, end = [], 0
     for number, segment in enumerate(playlist.segments, playlist.media_sequence or 0):
         if segment.uri and not segment.gap_tag:
-            piece, header = _piece(segment, end), segment.init_section
-            end = piece.offset + (piece.size or 0)
-            found.append((number, _piece(header, 0) if header else None, piece))
+            part, header = _segment(segment, end), segment.init_section
+            end = part.offset + (part.size or 0)
+            found.append((number, _segment(header, 0) if header else None, part))
     return found
 
 
-def _piece(entry: Any, follows: int) -> Piece:
+def _segment(entry: Any, follows: int) -> Segment:
     if not entry.byterange:
-        return Piece(entry.uri)
+        return Segment(entry.uri)
     size, _, offset = entry.byterange.partition("@")
     if not (size + offset).isdecimal() or not size:
         raise InputError("the playlist is damaged")
-    return Piece(entry.uri, int(offset or follows), int(size))
+    return Segment(entry.uri, int(offset or follows), int(size))
 
 
 def _playlist_at(path: Path) -> Any:
@@ -126,16 +126,16 @@ def _beside(playlist: Path, uri: str) -> Path:
     return literal if os.path.exists(literal) else playlist.parent / unquote(uri.partition("?")[0])
 
 
-def _located(playlist: Path, piece: Piece) -> tuple[Path, int, int]:
-    path = _beside(playlist, piece.uri)
+def _located(playlist: Path, part: Segment) -> tuple[Path, int, int]:
+    path = _beside(playlist, part.uri)
     if path.suffix.lower() not in SEGMENT_EXTENSIONS:
         raise InputError(f"the playlist names {path.name}, which is no segment of video")
     if not os.path.isfile(path):
         raise InputError(f"its segment {path.name} is missing")
-    size = path.stat().st_size - piece.offset
-    if size < (piece.size or 0):
+    size = path.stat().st_size - part.offset
+    if size < (part.size or 0):
         raise InputError(f"its segment {path.name} is cut short")
-    return path, piece.offset, size if piece.size is None else piece.size
+    return path, part.offset, size if part.size is None else part.size
 
 
 class _Joined(io.RawIOBase):

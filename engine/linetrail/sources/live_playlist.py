@@ -18,7 +18,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from linetrail.errors import InputError
 from linetrail.sources import problems
-from linetrail.sources.files import PLAYLIST_BYTES, Piece, best_variant, parse_playlist, segments
+from linetrail.sources.files import PLAYLIST_BYTES, Segment, best_variant, parse_playlist, segments
 
 POLL_SECONDS = 0.5
 LONGEST_SEGMENT = 30.0  # seconds
@@ -92,7 +92,7 @@ class LivePlaylist:
 
     def _fetch_playlist(self) -> Any:
         data = bytearray()
-        for chunk in self._fetch(Piece(self._url)):
+        for chunk in self._fetch(Segment(self._url)):
             data += chunk
             if len(data) > PLAYLIST_BYTES:
                 break
@@ -100,10 +100,10 @@ class LivePlaylist:
             raise InputError(problems.NO_VIDEO)
         return parse_playlist(bytes(data))
 
-    def _fetch(self, piece: Piece) -> Iterator[bytes]:
-        wanted = request.Request(_within_server(self._url, piece.uri))
-        if piece.size:
-            wanted.add_header("Range", f"bytes={piece.offset}-{piece.offset + piece.size - 1}")
+    def _fetch(self, part: Segment) -> Iterator[bytes]:
+        wanted = request.Request(_within_server(self._url, part.uri))
+        if part.size:
+            wanted.add_header("Range", f"bytes={part.offset}-{part.offset + part.size - 1}")
         try:
             with self._opener.open(wanted, timeout=self._timeout) as response:
                 while data := response.read1(READ_BYTES):

@@ -19,7 +19,7 @@ RUBY_SIZE = 0.7  # of the thickness of the row that it spells, at the most
 
 
 @dataclass(frozen=True)
-class Piece:
+class Phrase:
     """A row of a finished block, or the part of one between wide spaces."""
 
     text: str
@@ -35,7 +35,7 @@ class Piece:
 class Block:
     """Rows that sit, move, come and go together, over their whole time in view."""
 
-    lines: tuple[tuple[Piece, ...], ...]  # in reading order; empty if nothing could be read
+    lines: tuple[tuple[Phrase, ...], ...]  # in reading order; empty if nothing could be read
     rows: tuple[Row, ...]  # including ruby and rows that could not be read
 
     @classmethod
@@ -46,18 +46,18 @@ class Block:
             for other in joins[row]:
                 along, across = row.links[other].offset_from(row)
                 places.setdefault(other, (places[row][0] + along, places[row][1] + across))
-        pieces = [
-            Piece(
+        phrases = [
+            Phrase(
                 row.text, row.confidence, row.start, row.end, row.pose, row.still.time, places[row]
             )
             for row in group
             if row.text and not _is_ruby(row)
         ]
-        return cls(lines_of(_each_place_once(pieces)), tuple(group))
+        return cls(lines_of(_each_place_once(phrases)), tuple(group))
 
     @property
-    def pieces(self) -> list[Piece]:
-        return [piece for line in self.lines for piece in line]
+    def phrases(self) -> list[Phrase]:
+        return [phrase for line in self.lines for phrase in line]
 
     @property
     def track_ids(self) -> list[int]:
@@ -73,16 +73,16 @@ class Block:
 
     @property
     def confidence(self) -> float:
-        pieces = self.pieces
-        return sum(p.confidence * len(p.text) for p in pieces) / sum(len(p.text) for p in pieces)
+        phrases = self.phrases
+        return sum(p.confidence * len(p.text) for p in phrases) / sum(len(p.text) for p in phrases)
 
     @property
     def start(self) -> float:
-        return min(piece.start for piece in self.pieces)
+        return min(phrase.start for phrase in self.phrases)
 
     @property
     def end(self) -> float:
-        return max(piece.end for piece in self.pieces)
+        return max(phrase.end for phrase in self.phrases)
 
     @property
     def lead(self) -> Row:
@@ -112,44 +112,47 @@ class Block:
         return still, [point for _, i in shown(still) for point in still.polygons[i]]
 
 
-def lines_of(pieces: Sequence[Piece]) -> tuple[tuple[Piece, ...], ...]:
-    """Pieces that lie side by side make a line."""
-    lines: list[list[Piece]] = []
-    for piece in sorted(pieces, key=lambda piece: piece.place[1]):
-        if lines and all(_are_side_by_side(piece, other) for other in lines[-1]):
-            lines[-1].append(piece)
+def lines_of(phrases: Sequence[Phrase]) -> tuple[tuple[Phrase, ...], ...]:
+    """Phrases that lie side by side make a line."""
+    lines: list[list[Phrase]] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.place[1]):
+        if lines and all(_are_side_by_side(phrase, other) for other in lines[-1]):
+            lines[-1].append(phrase)
         else:
-            lines.append([piece])
+            lines.append([phrase])
     return tuple(
         tuple(sorted(line, key=lambda p: p.place[0], reverse=is_right_to_left(text_of(line))))
         for line in lines
     )
 
 
-def text_of(line: Sequence[Piece]) -> str:
-    return " ".join(piece.text for piece in line)
+def text_of(line: Sequence[Phrase]) -> str:
+    return " ".join(phrase.text for phrase in line)
 
 
-def _each_place_once(pieces: list[Piece]) -> list[Piece]:
+def _each_place_once(phrases: list[Phrase]) -> list[Phrase]:
     """Much the same words, in one place at different times, are one row: the fullest says it."""
-    kept: list[Piece] = []
-    for piece in sorted(pieces, key=lambda p: (-len(p.text), p.start - p.end)):
+    kept: list[Phrase] = []
+    for phrase in sorted(phrases, key=lambda p: (-len(p.text), p.start - p.end)):
         for i, other in enumerate(kept):
-            if _share_a_place(piece, other) and fuzz.partial_ratio(piece.text, other.text) >= ALIKE:
-                start, end = min(piece.start, other.start), max(piece.end, other.end)
+            if (
+                _share_a_place(phrase, other)
+                and fuzz.partial_ratio(phrase.text, other.text) >= ALIKE
+            ):
+                start, end = min(phrase.start, other.start), max(phrase.end, other.end)
                 kept[i] = replace(other, start=start, end=end)
                 break
         else:
-            kept.append(piece)
+            kept.append(phrase)
     return kept
 
 
-def _share_a_place(a: Piece, b: Piece) -> bool:
+def _share_a_place(a: Phrase, b: Phrase) -> bool:
     is_level = abs(a.place[1] - b.place[1]) < SAME_ROW * max(a.pose.thickness, b.pose.thickness)
     return is_level and abs(a.place[0] - b.place[0]) < max(a.pose.length, b.pose.length) / 2
 
 
-def _are_side_by_side(a: Piece, b: Piece) -> bool:
+def _are_side_by_side(a: Phrase, b: Phrase) -> bool:
     thickness = max(a.pose.thickness, b.pose.thickness)
     gap = abs(a.place[0] - b.place[0]) - (a.pose.length + b.pose.length) / 2
     return abs(a.place[1] - b.place[1]) < SAME_ROW * thickness and gap > -1.5 * thickness

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from linetrail.events import Kind
-from linetrail.text.blocks import Block, Piece, lines_of, text_of
+from linetrail.text.blocks import Block, Phrase, lines_of, text_of
 from linetrail.text.grouping import IN_STEP
 from linetrail.text.poses import SQUARE
 from linetrail.text.wording import unwrapped
@@ -23,7 +23,7 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 @dataclass(frozen=True, eq=False)
 class Caption:
-    pieces: tuple[Piece, ...]
+    phrases: tuple[Phrase, ...]
     kind: Kind
     keeps_still: bool
     moves_vertically: bool = False
@@ -35,15 +35,15 @@ class Caption:
         moves_vertically = lead.has_moved and lead.sway < max(STEADY, lead.reach / 10)
         slides_in = lead.reach < ENTRANCE and lead.moving_time < lead.duration / 2
         keeps_still = lead.reach < STEADY or (slides_in and block.kind is not Kind.SCENE)
-        return cls(tuple(block.pieces), block.kind, keeps_still, moves_vertically)
+        return cls(tuple(block.phrases), block.kind, keeps_still, moves_vertically)
 
-    def without(self, pieces: Set[Piece]) -> Caption:
-        rest = tuple(piece for piece in self.pieces if piece not in pieces)
-        return self if len(rest) == len(self.pieces) else replace(self, pieces=rest)
+    def without(self, phrases: Set[Phrase]) -> Caption:
+        rest = tuple(phrase for phrase in self.phrases if phrase not in phrases)
+        return self if len(rest) == len(self.phrases) else replace(self, phrases=rest)
 
     @cached_property
     def rows(self) -> list[str]:
-        return [text_of(line) for line in lines_of(self.pieces)]
+        return [text_of(line) for line in lines_of(self.phrases)]
 
     @cached_property
     def text(self) -> str:
@@ -51,11 +51,11 @@ class Caption:
 
     @cached_property
     def start(self) -> float:
-        return min(piece.start for piece in self.pieces)
+        return min(phrase.start for phrase in self.phrases)
 
     @cached_property
     def end(self) -> float:
-        return max(piece.end for piece in self.pieces)
+        return max(phrase.end for phrase in self.phrases)
 
     @property
     def duration(self) -> float:
@@ -64,23 +64,24 @@ class Caption:
     @cached_property
     def size(self) -> float:
         """The thickness of its thickest row."""
-        return max(piece.pose.thickness for piece in self.pieces)
+        return max(phrase.pose.thickness for phrase in self.phrases)
 
     @cached_property
     def box(self) -> Box:
-        return box_around([piece.pose.box for piece in self.pieces])
+        return box_around([phrase.pose.box for phrase in self.phrases])
 
     @property
     def is_column(self) -> bool:
         left, top, right, bottom = self.box
         return bottom - top > max(right - left, 2 * self.size) and all(
-            abs(piece.pose.dy) > abs(piece.pose.dx) or len(piece.text) == 1 for piece in self.pieces
+            abs(phrase.pose.dy) > abs(phrase.pose.dx) or len(phrase.text) == 1
+            for phrase in self.phrases
         )
 
     @property
     def is_straight(self) -> bool:
         """Level, or an upright column."""
-        pose = max((piece.pose for piece in self.pieces), key=lambda pose: pose.length)
+        pose = max((phrase.pose for phrase in self.phrases), key=lambda pose: pose.length)
         rise = min(abs(pose.dx), abs(pose.dy)) * pose.length
         has_no_direction = pose.length < SQUARE * pose.thickness
         return has_no_direction or rise <= max(
@@ -92,7 +93,7 @@ class Caption:
         """How much there is to read, alike in every script. Clocks and scores have nothing."""
         if sum(map(str.isalpha, self.text)) <= sum(map(str.isdigit, self.text)):
             return 0.0
-        return sum(piece.pose.length / piece.pose.thickness for piece in self.pieces)
+        return sum(phrase.pose.length / phrase.pose.thickness for phrase in self.phrases)
 
     def shared_time(self, other: Caption) -> float:
         return min(self.end, other.end) - max(self.start, other.start)

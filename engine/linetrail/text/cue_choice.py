@@ -60,7 +60,7 @@ class _Table:
         self.size, self.wording = column(lambda c: (c.size, c.wording)).T
         self.texts = np.unique(column(lambda c: c.text), return_inverse=True)[1]
         self.is_column = column(lambda c: c.is_column)
-        self.is_clear = column(lambda c: min(piece.confidence for piece in c.pieces) >= CLEAR)
+        self.is_clear = column(lambda c: min(phrase.confidence for phrase in c.phrases) >= CLEAR)
         self.is_trusted = self.is_clear | (self.end - self.start > IN_STEP)  # no passing misreading
         self.is_overlay = column(lambda c: c.kind is Kind.FIXED or c.rolls_up)
         self.is_speech = column(lambda c: c.text.endswith(SPEECH_MARKS))

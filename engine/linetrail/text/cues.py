@@ -34,8 +34,8 @@ def _rolled_out(captions: Sequence[Caption]) -> list[Caption]:
     for i, caption in enumerate(ordered):
         later = (c.start for c in ordered[i + 1 : i + 5] if c.start > caption.start + IN_STEP)
         if caption.rolls_up and (end := next(later, caption.end)) < caption.end:
-            pieces = tuple(replace(piece, end=end) for piece in caption.pieces)
-            ordered[i] = replace(caption, pieces=pieces)
+            phrases = tuple(replace(phrase, end=end) for phrase in caption.phrases)
+            ordered[i] = replace(caption, phrases=phrases)
     return ordered
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from rapidfuzz.distance import Levenshtein
 
-from linetrail.text.rows import Link, Row
+from linetrail.text.rows import Row, RowLink
 from linetrail.text.wording import letters
 
 IN_STEP = 0.35  # seconds: rows that fade together are found a few frames apart
@@ -35,7 +35,7 @@ def joins_of(rows: Iterable[Row]) -> Joins:
     return joins
 
 
-def connected(joins: Joins, allowed: Callable[[Link], bool] = lambda _: True) -> list[list[Row]]:
+def connected(joins: Joins, allowed: Callable[[RowLink], bool] = lambda _: True) -> list[list[Row]]:
     """The groups that joins make. In each, every row but the first is joined to an earlier one."""
     groups, seen = [], set()
     for first in joins:

@@ -23,7 +23,7 @@ RUNNING = 3  # values in a row make a clock or a counter
 
 
 @dataclass(frozen=True)
-class Page:
+class TranscriptPage:
     time: float
     paragraphs: tuple[str, ...]
     is_cue: bool = False
@@ -31,7 +31,7 @@ class Page:
 
 def pages_of(
     captions: Sequence[Caption], subtitles: Sequence[Caption], scroll: Scroll
-) -> list[Page]:
+) -> list[TranscriptPage]:
     """In order of time. `captions` are all of the video's text but its `subtitles`."""
     captions, pages = _without_running_values(captions)
     scrolled = {caption for caption in captions if _scrolls(caption)}
@@ -39,7 +39,7 @@ def pages_of(
         pages.append(_page(in_reading_order(group, lambda caption: caption.box)))
 
     def box_on_page(caption: Caption) -> Box:
-        boxes = ((piece.pose.box, scroll.at(piece.seen_at)) for piece in caption.pieces)
+        boxes = ((phrase.pose.box, scroll.at(phrase.seen_at)) for phrase in caption.phrases)
         return box_around([(b[0], b[1] + by, b[2], b[3] + by) for b, by in boxes])
 
     for group in _runs([caption for caption in captions if caption in scrolled]):
@@ -49,9 +49,9 @@ def pages_of(
     return sorted([*_once(sorted(pages, key=lambda p: p.time)), *spoken], key=lambda p: p.time)
 
 
-def _page(captions: list[Caption]) -> Page:
+def _page(captions: list[Caption]) -> TranscriptPage:
     paragraphs = (paragraph for caption in captions for paragraph in paragraphs_of(caption))
-    return Page(min(caption.start for caption in captions), tuple(paragraphs))
+    return TranscriptPage(min(caption.start for caption in captions), tuple(paragraphs))
 
 
 def _scrolls(caption: Caption) -> bool:
@@ -89,7 +89,9 @@ def _replaces(new: Caption, old: Caption) -> bool:
     return overlap and new.start > old.end - IN_STEP
 
 
-def _without_running_values(captions: Sequence[Caption]) -> tuple[list[Caption], list[Page]]:
+def _without_running_values(
+    captions: Sequence[Caption],
+) -> tuple[list[Caption], list[TranscriptPage]]:
     """A clock or a counter is written once, with its first and its last value."""
     runs: list[list[Caption]] = []
     going: list[list[Caption]] = []
@@ -102,7 +104,7 @@ def _without_running_values(captions: Sequence[Caption]) -> tuple[list[Caption],
         run.append(caption)
     runs = [run for run in runs if len(run) >= RUNNING]
     values = {caption for run in runs for caption in run}
-    pages = [Page(run[0].start, (f"{run[0].text} … {run[-1].text}",)) for run in runs]
+    pages = [TranscriptPage(run[0].start, (f"{run[0].text} … {run[-1].text}",)) for run in runs]
     return [caption for caption in captions if caption not in values], pages
 
 
@@ -130,9 +132,9 @@ def _is_repeat(part: str, whole: str) -> bool:
     return is_within and all(number in whole for number in numbers)
 
 
-def _once(pages: list[Page]) -> list[Page]:
+def _once(pages: list[TranscriptPage]) -> list[TranscriptPage]:
     """A page that comes back is left out, and one that is shown again with more gives way."""
-    kept: list[Page] = []
+    kept: list[TranscriptPage] = []
     keys: list[str] = []
     for page in pages:
         key = letters("".join(page.paragraphs))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from linetrail.text.blocks import Piece, lines_of, text_of
+from linetrail.text.blocks import Phrase, lines_of, text_of
 from linetrail.text.captions import Caption
 from linetrail.text.wording import is_unspaced, unwrapped
 
@@ -15,11 +15,11 @@ SPACED = 1.35  # times the block's usual pitch
 PROSE = 3  # words in a row
 LIST_MARKER = re.compile(r"([-–—*]|\(?\d{1,2}[.)]|\(?[a-z]\))\s|[•·▪●■►→⇒※]")
 
-Line = Sequence[Piece]
+Line = Sequence[Phrase]
 
 
 def paragraphs_of(caption: Caption) -> list[str]:
-    lines = lines_of(caption.pieces)
+    lines = lines_of(caption.phrases)
     width = max(map(_length, lines))
     pitches = [below[0].place[1] - above[0].place[1] for above, below in pairwise(lines)]
     usual = sorted(pitches)[(len(pitches) - 1) // 2] if pitches else 0.0
@@ -50,7 +50,7 @@ def _wraps(above: Line, below: Line, width: float, is_spaced: bool) -> bool:
 
 
 def _length(line: Line) -> float:
-    ends = [piece.place[0] + side * piece.pose.length / 2 for piece in line for side in (-1, 1)]
+    ends = [phrase.place[0] + side * phrase.pose.length / 2 for phrase in line for side in (-1, 1)]
     return max(ends) - min(ends)
 
 

@@ -38,7 +38,7 @@ class Still:
 
 
 @dataclass(eq=False)
-class Link:
+class RowLink:
     """Two rows that have been seen next to each other. Both hold the same link."""
 
     origin: Row
@@ -68,7 +68,7 @@ class Row:
     confidence: float = 0.0
     kind: Kind = Kind.UNKNOWN
     has_ended: bool = False
-    links: dict[Row, Link] = field(default_factory=dict, repr=False)
+    links: dict[Row, RowLink] = field(default_factory=dict, repr=False)
     has_outlasted: bool = False  # it stayed while a row next to it came and went
     worth: float = 0.0  # of its best view
     reach: float = 0.0  # the farthest that it has been from where it began, in thicknesses
@@ -226,7 +226,7 @@ class Rows:
             a, b = self._showing[i], self._showing[j]
             if b not in a.links:
                 shared = self._samples - max(a.first_sample, b.first_sample) + 1
-                a.links[b] = b.links[a] = Link(a, placing, shared)
+                a.links[b] = b.links[a] = RowLink(a, placing, shared)
             link = a.links[b]
             link.adjacent += 1
             if placing.extent > link.placing.extent:

@@ -116,7 +116,7 @@ class Sighter:
 
 def _spellings(block: Block) -> set[str]:
     """What patterns are tried on. A number that is painted in two rows has no space in it."""
-    parts = [piece.text for piece in block.pieces]
+    parts = [phrase.text for phrase in block.phrases]
     pairs = (between.join(pair) for pair in pairwise(block.texts) for between in ("", " "))
     return {block.text, "".join(parts), *block.texts, *parts, *pairs}
 

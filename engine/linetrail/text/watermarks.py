@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz import fuzz
 
-from linetrail.text.blocks import Piece
+from linetrail.text.blocks import Phrase
 from linetrail.text.captions import Caption
 from linetrail.text.grouping import CLEAR, IN_STEP
 
@@ -22,43 +22,43 @@ WEB_ADDRESS = re.compile(r"\S*(//|www\.|\.com\b|\.html?\b)\S*")
 
 def without_watermarks(captions: Sequence[Caption], duration: float) -> list[Caption]:
     """Rows are judged one by one, so that a credit beside the only cue does not become its part."""
-    shown = _seconds_shown([piece for caption in captions for piece in caption.pieces])
-    passing = [c for c in captions if c.wording and shown[c.pieces[0]] <= MOSTLY * duration]
+    shown = _seconds_shown([phrase for caption in captions for phrase in caption.phrases])
+    passing = [c for c in captions if c.wording and shown[c.phrases[0]] <= MOSTLY * duration]
     starts, ends = np.array([(c.start, c.end) for c in passing]).reshape(-1, 2).T
 
-    def is_watermark(piece: Piece) -> bool:
-        if WEB_ADDRESS.fullmatch(piece.text):
+    def is_watermark(phrase: Phrase) -> bool:
+        if WEB_ADDRESS.fullmatch(phrase.text):
             return True
-        if shown[piece] <= MOSTLY * duration:
+        if shown[phrase] <= MOSTLY * duration:
             return False
-        during = np.minimum(ends, piece.end) - np.maximum(starts, piece.start) > IN_STEP
-        if shown[piece] >= THROUGHOUT * duration:
+        during = np.minimum(ends, phrase.end) - np.maximum(starts, phrase.start) > IN_STEP
+        if shown[phrase] >= THROUGHOUT * duration:
             return duration > EXCERPT or bool(during.any())
         if during.sum() < 2:
             return False
         # A speaker's name over two cues comes and goes with them.
-        lag = max(abs(starts[during].min() - piece.start), abs(ends[during].max() - piece.end))
+        lag = max(abs(starts[during].min() - phrase.start), abs(ends[during].max() - phrase.end))
         return bool(lag > IN_STEP)
 
     watermarks = set(filter(is_watermark, shown))
-    return [rest for caption in captions if (rest := caption.without(watermarks)).pieces]
+    return [rest for caption in captions if (rest := caption.without(watermarks)).phrases]
 
 
-def _seconds_shown(pieces: list[Piece]) -> dict[Piece, float]:
+def _seconds_shown(phrases: list[Phrase]) -> dict[Phrase, float]:
     """A faint watermark is lost and found again, and read a little differently each time."""
-    groups: list[list[Piece]] = []  # the one seen last comes last
-    for piece in sorted(pieces, key=lambda piece: piece.start):
+    groups: list[list[Phrase]] = []  # the one seen last comes last
+    for phrase in sorted(phrases, key=lambda phrase: phrase.start):
         recent = reversed(range(len(groups))[-RECENT_TEXTS:])
-        i = next((i for i in recent if _look_alike(groups[i][0], piece)), None)
+        i = next((i for i in recent if _look_alike(groups[i][0], phrase)), None)
         groups.append([] if i is None else groups.pop(i))
-        groups[-1].append(piece)
-    shown: dict[Piece, float] = {}
+        groups[-1].append(phrase)
+    shown: dict[Phrase, float] = {}
     for group in groups:
-        shown |= dict.fromkeys(group, sum(piece.end - piece.start for piece in group))
+        shown |= dict.fromkeys(group, sum(phrase.end - phrase.start for phrase in group))
     return shown
 
 
-def _look_alike(a: Piece, b: Piece) -> bool:
+def _look_alike(a: Phrase, b: Phrase) -> bool:
     """Two clear readings that differ at all are two texts: "Step 1 of 6", then "Step 2 of 6"."""
     along, across = a.pose.offset(b.pose.x, b.pose.y)
     if abs(across) > a.pose.thickness / 2 or abs(along) > a.pose.length / 3:

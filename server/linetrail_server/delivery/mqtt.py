@@ -10,7 +10,7 @@ from functools import partial
 import aiomqtt
 
 from linetrail.export.rows import to_json
-from linetrail.history.records import Notice, View
+from linetrail.history.records import Notice, PictureView
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.cameras.supervisor import STATES
 from linetrail_server.delivery.transport import TIMEOUT_SECONDS, DeliveryError, Send, row_of
@@ -84,7 +84,7 @@ class Mqtt:
     async def _publish(self, client: aiomqtt.Client, notice: Notice) -> None:
         """The pictures go first, so that whatever the message sets off finds them."""
         hit = notice.hit
-        for view in View if self._settings.pictures else ():
+        for view in PictureView if self._settings.pictures else ():
             if jpeg := await self._keeper.read(
                 partial(self._keeper.store.picture, hit.sighting.id, view)
             ):

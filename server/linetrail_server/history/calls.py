@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from linetrail.history import outbox
-from linetrail.history.records import Page, Query, View
+from linetrail.history.records import Page, PictureView, Query
 from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.history.keeper import Keeper
@@ -28,7 +28,7 @@ async def search(keeper: Keeper, request: pb.SearchRequest) -> pb.SearchResponse
 
 
 async def get_picture(keeper: Keeper, request: pb.GetPictureRequest) -> pb.GetPictureResponse:
-    view = View.SCENE if request.view == pb.VIEW_SCENE else View.CROP
+    view = PictureView.SCENE if request.view == pb.VIEW_SCENE else PictureView.CROP
     jpeg = await keeper.read(partial(keeper.store.picture, request.sighting_id, view))
     if jpeg is None:
         raise Refusal(Code.NOT_FOUND, "the store has no such picture; it may have been too old")

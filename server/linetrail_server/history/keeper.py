@@ -14,8 +14,8 @@ from typing import TypeVar
 
 from linetrail.errors import StoreError, StoreUnavailableError
 from linetrail.history import outbox, retention
+from linetrail.history.camera_writer import CameraWriter, Entry, Seen
 from linetrail.history.lists import Lists
-from linetrail.history.recording import Entry, Recording, Seen
 from linetrail.history.store import Store
 from linetrail_server.history.threads import in_thread
 from linetrail_server.pool.job import new_stream_id
@@ -49,7 +49,7 @@ class Keeper:
         self.head = 0  # the newest notice that is known here
         self.metrics = metrics.of_store()
         self._settings = settings
-        self._recording = Recording(Lists(settings.lists), settings.repeat_seconds, self.replica)
+        self._writer = CameraWriter(Lists(settings.lists), settings.repeat_seconds, self.replica)
         self._waiting: deque[_Waiting] = deque()
         self._waiting_bytes = 0
         self._problem: str | None = None
@@ -83,7 +83,7 @@ class Keeper:
         self._emptied.clear()
 
     def use_lists(self, lists: Mapping[str, Sequence[str]]) -> None:
-        self._recording.lists = Lists(lists)
+        self._writer.lists = Lists(lists)
 
     async def flush(self) -> None:
         """Give what is waiting a few seconds to be stored."""
@@ -160,7 +160,7 @@ class Keeper:
         with self.store.database.writing() as connection:
             for destination in () if self._is_subscribed else self._settings.destinations:
                 outbox.subscribe(connection, destination.label)
-            self._recording.write(connection, entries)
+            self._writer.write(connection, entries)
             head = outbox.head(connection)
         self._is_subscribed = True
         return head

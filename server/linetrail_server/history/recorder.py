@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from linetrail.events import Event, FrameResult, Gap, GapReason, Sighting, Stage, Summary
+from linetrail.history.camera_writer import Seen, Watched
 from linetrail.history.clocks import Clocks
-from linetrail.history.recording import Seen, Watched
 from linetrail.history.records import CameraGap
 from linetrail_server.history.keeper import Keeper
 

@@ -14,7 +14,7 @@ from yarl import URL
 from linetrail.errors import OptionError
 from linetrail.history.records import Hit
 from linetrail_api.channel import CAMERA_NAME
-from linetrail_server.settings.table import Table
+from linetrail_server.settings.base import Table
 
 
 class Retention(Table):

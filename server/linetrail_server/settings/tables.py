@@ -28,8 +28,8 @@ from linetrail.options import Limits, Options, Region, Selection
 from linetrail.options.languages import standard_code
 from linetrail.sources.camera import Camera
 from linetrail_api.channel import DEFAULT_ADDRESS, DEFAULT_HTTP_ADDRESS
+from linetrail_server.settings.base import Table
 from linetrail_server.settings.history import Destination, MqttSettings, Retention, WebhookSettings
-from linetrail_server.settings.table import Table
 
 STREAMS_PER_WORKER = 4
 MOST_DEFAULT_WORKERS = 8

@@ -15,7 +15,7 @@ from linetrail import Store
 from linetrail.errors import LinetrailError, StoreError
 from linetrail.events import Crop
 from linetrail.history import migrations, outbox, retention, schema
-from linetrail.history.recording import Watched
+from linetrail.history.camera_writer import Watched
 from linetrail.history.records import Query
 from tests.support.programs import free_port
 from tests.support.sightings import notices, record, seen, texts

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from linetrail import Store
 from linetrail.events import FrameResult, GapReason, Stage, Summary
-from linetrail.history.recording import Seen
+from linetrail.history.camera_writer import Seen
 from linetrail.history.records import CameraGap
 from linetrail_server.history.recorder import Recorder
 from linetrail_server.telemetry.metrics import Metrics

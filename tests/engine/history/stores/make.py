@@ -10,8 +10,8 @@ from pathlib import Path
 import linetrail
 from linetrail.events import GapReason, Sighting, Stage
 from linetrail.history import outbox
+from linetrail.history.camera_writer import Seen, Watched
 from linetrail.history.library import Library
-from linetrail.history.recording import Seen, Watched
 from linetrail.history.records import CameraGap
 from tests.support.clips import clip
 from tests.support.programs import of_type

@@ -8,11 +8,11 @@ from linetrail.text.blocks import Block
 from linetrail.text.captions import Caption, captions_of
 from linetrail.text.cue_choice import Choice, choose
 from linetrail.text.grouping import IN_STEP
-from linetrail.text.pages import Page, pages_of
+from linetrail.text.pages import TranscriptPage, pages_of
 from linetrail.text.scroll import Scroll
 
 
-class Recording:
+class VideoText:
     """Show it every event, in order, and then `finish` it."""
 
     def __init__(self) -> None:
@@ -57,11 +57,11 @@ class Recording:
             )
         ]
 
-    def pages(self) -> list[Page]:
+    def pages(self) -> list[TranscriptPage]:
         subtitles = self.subtitles().subtitles
-        spoken = {piece for caption in subtitles for piece in caption.pieces}
+        spoken = {phrase for caption in subtitles for phrase in caption.phrases}
         rest = (whole.without(spoken) for whole, _ in self._blocks)
-        return pages_of([caption for caption in rest if caption.pieces], subtitles, self._scroll)
+        return pages_of([caption for caption in rest if caption.phrases], subtitles, self._scroll)
 
     def _keep(self, blocks: list[Block]) -> None:
         self._blocks += [(Caption.of(block), captions_of(block)) for block in blocks if block.lines]

@@ -43,7 +43,7 @@ class Watched:
 Entry = Seen | Watched | CameraGap
 
 
-class Recording:
+class CameraWriter:
     """`replica` is the writer's name in a fleet."""
 
     def __init__(self, lists: Lists, repeat_seconds: float, replica: str | None = None) -> None:

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 from linetrail import Store
 from linetrail.events import GapReason, Stage
 from linetrail.history import retention
+from linetrail.history.camera_writer import Watched
 from linetrail.history.lists import Lists
-from linetrail.history.recording import Watched
 from linetrail.history.records import CameraGap, Query
 from linetrail.history.reports import describe_gaps
 from linetrail.history.schema import cameras, pictures
