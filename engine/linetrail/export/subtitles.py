@@ -8,35 +8,22 @@ from typing import TextIO
 
 import pysubs2
 
-from linetrail.events import Detection
 from linetrail.export.escaping import printable, srt_text, vtt_text
 from linetrail.export.formats import Format
-from linetrail.export.rows import Result
-from linetrail.export.writers import Writer
+from linetrail.export.text_writer import TextWriter
 from linetrail.text.cue_choice import Choice
 from linetrail.text.cues import cues_of
-from linetrail.text.video_text import VideoText
 
 log = logging.getLogger("linetrail")
 
 
-class SubtitleWriter(Writer):
-    """Writes at the end, because only the whole video shows which text is its subtitles."""
-
+class SubtitleWriter(TextWriter):
     def __init__(self, file: TextIO, format: Format, all_cues: bool) -> None:
-        self._file = file
+        super().__init__(file)
         self._format = format
         self._all_cues = all_cues
-        self._text = VideoText()
-        self._source = ""
 
-    def write(self, source: str, result: Result) -> None:
-        self._source = source
-        if not isinstance(result, Detection):
-            self._text.see(result)
-
-    def close(self) -> None:
-        self._text.finish()
+    def _write_rest(self) -> None:
         choice = self._text.subtitles(self._all_cues)
         escape = srt_text if self._format is Format.SRT else vtt_text
         subtitles = pysubs2.SSAFile()

@@ -31,3 +31,8 @@ class Scroll:
     def at(self, time: float) -> float:
         """The pixels that have gone off the top by this time."""
         return self._offsets[bisect_right(self._times, time) - 1]
+
+    def forget_before(self, time: float) -> None:
+        """Earlier times then count as this one."""
+        stale = bisect_right(self._times, time) - 1
+        del self._times[1 : stale + 1], self._offsets[:stale]

@@ -1,6 +1,8 @@
-"""All the text of one video, for the formats that can only be made at its end."""
+"""All the text of one video, for the formats that judge each block by the others."""
 
 from __future__ import annotations
+
+import math
 
 from linetrail.events import Event, FrameResult, Kind, Track
 from linetrail.text.block_finder import BlockFinder
@@ -20,12 +22,19 @@ class VideoText:
         self._unread: list[Track] = []  # those that are not scenery
         self._finder = BlockFinder()
         self._scroll = Scroll()
-        self._first: FrameResult | None = None
-        self._blocks: list[tuple[Caption, list[Caption]]] = []  # whole, and as a subtitle
+        self._size: tuple[int, int] | None = None
+        self._since = 0.0  # the time from which the blocks are held
+        self._captions: list[Caption] = []  # the blocks, as subtitles would be
+        self._unpaged: list[Caption] = []  # the whole blocks that are on no page yet
+
+    @property
+    def time(self) -> float:
+        return self._finder.time
 
     def see(self, event: Event) -> None:
         if isinstance(event, FrameResult):
-            self._first = self._first or event
+            if not self._size:
+                self._size, self._since = (event.width, event.height), event.time
             self._scroll.see(event)
         elif isinstance(event, Track):
             self.was_read = bool(event.text or event.unread)
@@ -38,11 +47,9 @@ class VideoText:
 
     def subtitles(self, everything: bool = False) -> Choice:
         """With `everything`, all of the text counts as subtitles."""
-        captions = [caption for _, parts in self._blocks for caption in parts]
-        if everything or not self._first:
-            return Choice(captions, [])
-        size = self._first.width, self._first.height
-        return choose(captions, size, self._finder.time - self._first.time)
+        if everything or not self._size:
+            return Choice(list(self._captions), [])
+        return choose(self._captions, self._size, self.time - self._since)
 
     def unread_among(self, subtitles: list[Caption]) -> list[Track]:
         """The unread rows that lie where subtitles do, for long enough to be one."""
@@ -57,11 +64,25 @@ class VideoText:
             )
         ]
 
-    def pages(self) -> list[TranscriptPage]:
-        subtitles = self.subtitles().subtitles
+    def take_pages(self, ended_by: float = math.inf) -> list[TranscriptPage]:
+        """The pages of the blocks that had ended by then, and that no earlier call has taken."""
+        due = [whole for whole in self._unpaged if whole.end <= ended_by]
+        self._unpaged = [whole for whole in self._unpaged if whole.end > ended_by]
+        phrases = {phrase for whole in due for phrase in whole.phrases}
+        subtitles = [c for c in self.subtitles().subtitles if c.phrases[0] in phrases]
         spoken = {phrase for caption in subtitles for phrase in caption.phrases}
-        rest = (whole.without(spoken) for whole, _ in self._blocks)
+        rest = (whole.without(spoken) for whole in due)
         return pages_of([caption for caption in rest if caption.phrases], subtitles, self._scroll)
 
+    def forget_before(self, time: float) -> None:
+        """For a video without an end."""
+        self._since = max(self._since, time)
+        self._captions = [caption for caption in self._captions if caption.end >= time]
+        self._unpaged = [whole for whole in self._unpaged if whole.end >= time]
+        self._unread = [track for track in self._unread if track.end >= time]
+        self._scroll.forget_before(time)
+
     def _keep(self, blocks: list[Block]) -> None:
-        self._blocks += [(Caption.of(block), captions_of(block)) for block in blocks if block.lines]
+        for block in (block for block in blocks if block.lines):
+            self._captions += captions_of(block)
+            self._unpaged.append(Caption.of(block))

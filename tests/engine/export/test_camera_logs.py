@@ -1,7 +1,9 @@
 """A camera's outputs only grow, and each row says where and when it was."""
 
 import csv
+import gc
 import json
+import re
 import resource
 from dataclasses import replace
 from datetime import datetime
@@ -11,8 +13,9 @@ import pytest
 
 from linetrail.errors import OutputError
 from linetrail.events import Crop, FrameResult, Summary
-from linetrail.export import Export, Format, save
+from linetrail.export import Export, Format, camera_logs, save
 from linetrail.export.rows import iso_time
+from linetrail.text.captions import Caption
 from tests.engine.export.records import events_of, track
 
 NOON = datetime.fromisoformat("2030-05-06T12:00:00+00:00").timestamp()
@@ -71,12 +74,27 @@ def test_cues_count_on_from_the_earlier_ones(name, tmp_path):
     assert first.end < second.start and second.plaintext.endswith("]\nAt the harbour.")
 
 
-def test_cues_are_written_while_the_camera_runs(tmp_path):
-    with Export(tmp_path / "log.srt", Format.SRT, camera=True) as export:
+@pytest.mark.parametrize("format", [Format.SRT, Format.MD])
+def test_text_is_written_while_the_camera_runs_and_not_again_at_its_end(format, tmp_path):
+    with Export(tmp_path / "log", format, camera=True) as export:
         for event in list(run_of("Where were you?", seconds=70))[:-1]:
             export.write("gate", event)
-        assert "Where were you?" in (tmp_path / "log.srt").read_text()
-    assert len(pysubs2.load(tmp_path / "log.srt")) == 1
+        assert "Where were you?" in (tmp_path / "log").read_text()
+    assert (tmp_path / "log").read_text().count("Where were you?") == 1
+
+
+@pytest.mark.parametrize("format", [Format.SRT, Format.MD])
+def test_a_long_run_is_all_written_once_and_little_of_it_held(format, tmp_path, monkeypatch):
+    monkeypatch.setattr(camera_logs, "MEMORY_SECONDS", 60)
+    said = [track(f"This is remark {n}.", 10 * n + 1, 10 * n + 4, id=n + 1) for n in range(90)]
+    with Export(tmp_path / "log", format, camera=True) as export:
+        for cue in said:
+            export.write("gate", FrameResult(0, cue.start - 1, 1280, 720, (), NOON + cue.start))
+            export.write("gate", cue)
+        gc.collect()
+        assert 0 < sum(type(thing) is Caption for thing in gc.get_objects()) < 40
+    written = re.findall("This is remark.*", (tmp_path / "log").read_text())
+    assert written == [cue.text for cue in said]
 
 
 def test_motchallenge_never_reuses_a_frame_or_an_id(tmp_path):
