@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from linetrail.errors import InputError, OptionError
+from linetrail.options.cores import usable_cores
 from linetrail_cli.backend import interrupt_between_frames
 from linetrail_cli.output import complain
 from linetrail_cli.sources import Source
@@ -21,8 +21,7 @@ def job_count(wanted: int | None, sources: list[Source], threads: int | None, li
         raise OptionError("--jobs must be 1 or more")
     if any(source.is_stream for source in sources):
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    usual = 1 if live else (cores or 1) // max(threads or 1, 1)  # live runs must not compete
+    usual = 1 if live else usable_cores() // max(threads or 1, 1)  # live runs must not compete
     return max(min(wanted or usual, len(sources)), 1)
 
 

@@ -6,7 +6,6 @@ An address may hold a password, and FFmpeg's exceptions repeat it. Neither leave
 from __future__ import annotations
 
 import os
-import random
 import re
 import ssl
 import threading
@@ -22,6 +21,7 @@ from av.container import InputContainer
 
 from linetrail.errors import InputError, OptionError
 from linetrail.sources import problems
+from linetrail.sources.backoff import Backoff
 from linetrail.sources.container import open_container
 from linetrail.sources.live_playlist import LivePlaylist, is_playlist
 
@@ -32,8 +32,7 @@ DEVICE_FORMATS = ("v4l2", "avfoundation", "dshow")  # Linux, macOS, Windows
 HTTP_FORMATS = "mpjpeg,mjpeg,mpegts,flv,live_flv,mov,matroska,asf,h264,hevc"
 UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "h264", "hevc"}  # FFmpeg invents 25 fps for these
 
-FIRST_RETRY_SECONDS = 0.5
-LONGEST_RETRY_SECONDS = 10.0  # also how long a connection must last to reset the back-off
+LONGEST_RETRY_SECONDS = 10.0
 RESTART_SECONDS = 1.0  # timestamps that go back further than reordering does have restarted
 BURST_SPEED = 1.1  # a segment plays a little faster than it was filmed, so no lag builds up
 CATCH_UP_SECONDS = 0.2  # of video that may come at once after a wait; analysis bears that
@@ -98,7 +97,7 @@ class Camera:
         Unless `patient`, a first connection that gives nothing raises `InputError`.
         """
         stop = threading.Event() if stop is None else stop
-        delay = FIRST_RETRY_SECONDS
+        backoff = Backoff(LONGEST_RETRY_SECONDS)
         while not stop.is_set():
             working_since = None
             try:
@@ -113,10 +112,8 @@ class Camera:
             if not patient:
                 raise InputError(problem)
             yield Outage(problem)
-            if working_since and time.monotonic() - working_since > LONGEST_RETRY_SECONDS:
-                delay = FIRST_RETRY_SECONDS
-            stop.wait(delay * random.uniform(0.8, 1))  # or a recorder's cameras all return at once
-            delay = min(delay * 2, LONGEST_RETRY_SECONDS)
+            worked = time.monotonic() - working_since if working_since else 0.0
+            stop.wait(backoff.after_failure(worked))
 
     @property
     def _scheme(self) -> str:

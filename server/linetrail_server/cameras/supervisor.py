@@ -15,6 +15,7 @@ import structlog
 from linetrail.events import FrameResult, Sighting, Summary
 from linetrail.selection.open_tracks import Checkpoint
 from linetrail.selection.splice import Splicer
+from linetrail.sources.backoff import Backoff
 from linetrail.sources.camera import Outage
 from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
@@ -143,7 +144,7 @@ class Supervisor:
         )
 
     async def _keep_running(self) -> None:
-        delay = 0.5
+        backoff = Backoff(LONGEST_RETRY_SECONDS)
         while not self._retirement:
             if self.settings.on_demand and not self.watchers:
                 self._set_state(pb.CAMERA_STATE_IDLE)
@@ -161,9 +162,7 @@ class Supervisor:
                 self._start_afresh()
             elif not isinstance(reason, Moving):
                 self._set_state(pb.CAMERA_STATE_DOWN, reason.message)
-                delay = 0.5 if time.monotonic() - started > LONGEST_RETRY_SECONDS else delay
-                await asyncio.sleep(delay)
-                delay = min(2 * delay, LONGEST_RETRY_SECONDS)
+                await asyncio.sleep(backoff.after_failure(time.monotonic() - started))
 
     async def _run_job(self) -> Refusal:
         """Run one stream, and say why it ended."""

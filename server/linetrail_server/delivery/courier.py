@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,15 +10,16 @@ from contextlib import suppress
 from linetrail.events import Stage
 from linetrail.history import outbox
 from linetrail.history.records import Notice
+from linetrail.sources.backoff import Backoff
 from linetrail_server.delivery.transport import DeliveryError, Send, Transport
 from linetrail_server.history.calls import notices_after
-from linetrail_server.history.keeper import Keeper
+from linetrail_server.history.keeper import RETRY_SECONDS, Keeper
 from linetrail_server.refusal import Code, Refusal
 from linetrail_server.settings.history import Destination
 from linetrail_server.telemetry.logs import log
 from linetrail_server.telemetry.metrics import DeliveryMetrics
 
-FIRST_RETRY, LONGEST_RETRY, LONGEST_ASKED = 0.5, 30.0, 600.0  # seconds
+LONGEST_RETRY, LONGEST_ASKED = 30.0, 600.0  # seconds
 PARTING_SECONDS = 3.0
 
 
@@ -41,7 +41,7 @@ class Courier:
         self._cursor: int | None = None  # the last notice that has been dealt with
         self._followed: set[int] = set()  # sightings that it was told of, and that have not ended
         self._problem: str | None = None
-        self._delay = FIRST_RETRY
+        self._backoff = Backoff(LONGEST_RETRY)
         self._sent, self._failed, self._expired = (
             metrics.outcomes.labels(label, outcome) for outcome in ("sent", "failed", "expired")
         )
@@ -72,7 +72,7 @@ class Courier:
     async def _keep_trying(self) -> None:
         task = asyncio.current_task()
         while task and not task.cancelling():  # a transport that fails as it closes hides a cancel
-            wait = FIRST_RETRY
+            wait = RETRY_SECONDS
             try:
                 progress = await self._keeper.read(self._read_progress)
                 self._cursor = max(self._cursor or 0, progress.cursor)
@@ -95,7 +95,7 @@ class Courier:
             try:
                 batch = await notices_after(self._keeper, self._cursor)
             except Refusal:
-                await asyncio.sleep(FIRST_RETRY)
+                await asyncio.sleep(RETRY_SECONDS)
                 continue
             if batch.missed:
                 log.error(
@@ -145,12 +145,12 @@ class Courier:
     def _note_success(self) -> None:
         if self._problem:
             log.info("destination is back", destination=self._label)
-        self._problem, self._delay = None, FIRST_RETRY
+        self._problem = None
+        self._backoff.reset()
 
     def _back_off(self, problem: str) -> float:
         self._failed.inc()
         if problem != self._problem:
             log.warning("destination is failing", destination=self._label, problem=problem)
-        delay, self._delay = self._delay, min(2 * self._delay, LONGEST_RETRY)
         self._problem = problem
-        return delay * random.uniform(0.8, 1.0)
+        return self._backoff.after_failure()

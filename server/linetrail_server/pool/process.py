@@ -10,6 +10,7 @@ import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
+from linetrail.sources.backoff import Backoff
 from linetrail_server.messages import (
     COMMAND,
     Command,
@@ -63,7 +64,7 @@ class WorkerProcess:
 
     async def keep_alive(self) -> None:
         """Until cancelled."""
-        delay = 1
+        backoff = Backoff(LONGEST_RETRY_SECONDS)
         while True:
             try:
                 reason = await self._run()
@@ -73,8 +74,9 @@ class WorkerProcess:
             self._metrics.worker_restarts.labels(reason).inc()
             self.is_new, self.has_failed_to_start = False, reason == "start"
             if reason == "start":
-                await asyncio.sleep(delay)
-            delay = min(2 * delay, LONGEST_RETRY_SECONDS) if reason == "start" else 1
+                await asyncio.sleep(backoff.after_failure())
+            else:
+                backoff.reset()
 
     async def _run(self) -> str:
         """Start a process, watch it to its end, and say how that came: start, crash or hang."""

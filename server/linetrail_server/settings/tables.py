@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ipaddress
-import os
 import re
 from dataclasses import fields
 from pathlib import Path
@@ -25,6 +24,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from linetrail.errors import OptionError
 from linetrail.history.folding import fold
 from linetrail.options import Limits, Options, Region, Selection
+from linetrail.options.cores import usable_cores
 from linetrail.options.languages import standard_code
 from linetrail.sources.camera import Camera
 from linetrail_api.channel import DEFAULT_ADDRESS, DEFAULT_HTTP_ADDRESS
@@ -150,7 +150,7 @@ class Settings(BaseSettings):
     listen: Address = DEFAULT_ADDRESS
     http: Address = DEFAULT_HTTP_ADDRESS
     advertise: Address | None = None
-    workers: PositiveInt = min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
+    workers: PositiveInt = min(usable_cores(), MOST_DEFAULT_WORKERS)
     threads: PositiveInt = 1
     models: Path | None = None
     reader_model: str | None = None

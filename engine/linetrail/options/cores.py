@@ -1,0 +1,8 @@
+"""How many processes are worth starting."""
+
+import os
+
+
+def usable_cores() -> int:
+    """A container or `taskset` may leave fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
