@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -36,27 +36,32 @@ class DamageCount:
 
 
 def camera_frames(
-    camera: Camera, limits: Limits | None = None, damage: DamageCount | None = None
+    camera: Camera,
+    limits: Limits | None = None,
+    damage: DamageCount | None = None,
+    stop: threading.Event | None = None,
+    report: Callable[[Outage], None] | None = None,
 ) -> Iterator[Frame | Gap]:
-    """A camera's frames, without end. Only a failure to connect at all raises `InputError`."""
-    return on_one_timeline(camera.follow(partial(decode_connection, limits=limits, damage=damage)))
+    """A camera's frames, until `stop`. Unless there is a way to `report` its outages, a failure
+    to connect at all raises `InputError`."""
+    read = partial(_decode_connection, limits=limits or Limits(), damage=damage or DamageCount())
+    return on_one_timeline(camera.follow(read, report is not None, stop), report)
 
 
-def decode_connection(
-    connection: Connection, limits: Limits | None = None, damage: DamageCount | None = None
+def _decode_connection(
+    connection: Connection, limits: Limits, damage: DamageCount
 ) -> Iterator[Frame]:
     """One connection's frames, each stamped with when its packet arrived."""
-    recording = Recording(connection.container, (limits or Limits()).frame_pixels)
+    recording = Recording(connection.container, limits.frame_pixels)
     decoder = Decoder()
 
-    def counted(packets: Iterable[T], damage: DamageCount) -> Iterator[T]:
+    def counted(packets: Iterable[T]) -> Iterator[T]:
         earlier = damage.packets
         for packet in packets:
             yield packet
             damage.packets = earlier + decoder.damaged_packets
 
-    packets = counted(connection.packets(recording.stream), damage or DamageCount())
-    for frame in decoder.decode(recording, packets):
+    for frame in decoder.decode(recording, counted(connection.packets(recording.stream))):
         yield replace(
             frame,
             time=connection.arrived if connection.untimed else frame.time,
@@ -64,7 +69,9 @@ def decode_connection(
         )
 
 
-def on_one_timeline(items: Iterable[Frame | Outage]) -> Iterator[Frame | Gap]:
+def on_one_timeline(
+    items: Iterable[Frame | Outage], report: Callable[[Outage], None] | None = None
+) -> Iterator[Frame | Gap]:
     """Number and time the frames of all connections as one video, with gaps for the outages."""
     index = 0
     last_time = -LEAST_STEP
@@ -82,6 +89,8 @@ def on_one_timeline(items: Iterable[Frame | Outage]) -> Iterator[Frame | Gap]:
 
     for item in items:
         if isinstance(item, Outage):
+            if report:
+                report(item)
             offset = None
             yield outage_until_now()
             continue

@@ -12,7 +12,7 @@ from functools import partial
 
 import structlog
 
-from linetrail.events import FrameResult, Sighting, Summary
+from linetrail.events import FrameResult, Summary
 from linetrail.selection.open_tracks import Checkpoint
 from linetrail.selection.splice import Splicer
 from linetrail.sources.backoff import Backoff
@@ -138,10 +138,10 @@ class Supervisor:
     def _start_afresh(self) -> None:
         self._feed, self._splicer = Feed(self._limits.replay_bytes), Splicer()
         self._is_broken_off = False
-        publish = partial(self._publish_stored, self._feed)
         self._recorder = self._keeper and Recorder(
-            self._keeper, self.name, self._feed.stream_id, publish
+            self._keeper, self.name, self._feed.stream_id, self._options.crops, self._feed.publish
         )
+        self._pass_on = self._recorder.see if self._recorder else self._feed.publish
 
     async def _keep_running(self) -> None:
         backoff = Backoff(LONGEST_RETRY_SECONDS)
@@ -215,22 +215,13 @@ class Supervisor:
             case Summary():  # of this job, and not of the feed
                 feed.tracks.damaged_packets += result.damaged_packets
                 if self._recorder:
-                    self._recorder.see(result)
+                    self._recorder.pause()
             case _:
                 if isinstance(result, FrameResult):
                     self._last_frame = result.wall_time
                     if not 0 <= self._last_outage - (result.wall_time or 0) < STRAGGLER_SECONDS:
                         self._set_state(pb.CAMERA_STATE_LIVE)
-                event = splicer.add(result)
-                if self._recorder:
-                    self._recorder.see(event)
-                if not (self._recorder and isinstance(event, Sighting)):
-                    feed.publish(event)
-
-    def _publish_stored(self, feed: Feed, sighting: Sighting) -> None:
-        """Without the pictures that only the store asked for."""
-        crop = sighting.crop if self._options.crops else None
-        feed.publish(replace(sighting, crop=crop, scene=None))
+                self._pass_on(splicer.add(result))
 
     def _ask_for_previews(self) -> None:
         if self._job:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from linetrail.events import Event, FrameResult, Gap, GapReason, Sighting, Stage, Summary
+from linetrail.events import Event, FrameResult, Gap, GapReason, Sighting, Stage
 from linetrail.history.camera_writer import Seen, Watched
 from linetrail.history.clocks import Clocks
 from linetrail.history.records import CameraGap
@@ -17,13 +17,19 @@ PICTURES_SHARE = 0.75  # of the buffer; the rest is for words alone
 
 
 class Recorder:
-    """`publish` gets each sighting once it is stored, so whatever a watcher has heard is safe."""
+    """Passes every event on to `publish`: a sighting only once it is stored, so that whatever a
+    watcher has heard is safe. Its crop goes with it only if the camera has `crops`."""
 
     def __init__(
-        self, keeper: Keeper, camera: str, stream_id: str, publish: Callable[[Sighting], None]
+        self,
+        keeper: Keeper,
+        camera: str,
+        stream_id: str,
+        crops: bool,
+        publish: Callable[[Event], None],
     ) -> None:
         self._keeper, self._camera, self._stream_id = keeper, camera, stream_id
-        self._publish = publish
+        self._crops, self._publish = crops, publish
         self._size = 0, 0
         self._clocks = Clocks()
         self._watched: Watched | None = None  # and not yet reported
@@ -39,6 +45,7 @@ class Recorder:
                 self._watch(event.wall_time or time.time())
             case Sighting():
                 self._store(event)
+                return
             case Gap(reason=GapReason.DROPPED):
                 since = event.wall_time or time.time()
                 until = since + event.end - event.start
@@ -48,9 +55,14 @@ class Recorder:
                     )
                 else:
                     self._miss(since)
-            case Gap() | Summary():
-                self._report()
-                self._watched = None
+            case Gap():
+                self.pause()
+        self._publish(event)
+
+    def pause(self) -> None:
+        """Nobody is watching, until the next frame."""
+        self._report()
+        self._watched = None
 
     def _watch(self, now: float) -> None:
         if not self._watched:
@@ -92,7 +104,7 @@ class Recorder:
 
         def stored() -> None:
             self._stored.inc(is_first)
-            self._publish(kept)
+            self._publish(replace(kept, crop=kept.crop if self._crops else None, scene=None))
 
         self._keeper.add(Seen(self._camera, self._stream_id, since, kept, *self._size), stored)
 

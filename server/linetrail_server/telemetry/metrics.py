@@ -32,6 +32,7 @@ from linetrail.events import (
 from linetrail.selection.open_tracks import OpenTracks
 
 UPLOADS = ""  # the camera label of everything that clients send
+NO_DETECTION = GraphCounts()
 LATENCY_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10)
 STAGE_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
@@ -97,6 +98,9 @@ class Metrics:
         self.config_is_valid.set(1)
         for reason in ("start", "crash", "hang"):
             self.worker_restarts.labels(reason)
+        for phase in ("before", "after"):
+            self.vertices.labels(phase)
+            self.edges.labels(phase)
 
     def of_store(self) -> StoreMetrics:
         """Only a server with a store has these series."""
@@ -167,6 +171,8 @@ class Meter:
         for stage, seconds in stages.items():
             if seconds > 0:
                 metrics.stages.labels(stage).observe(seconds)
+        if graph == NO_DETECTION:  # as on most frames
+            return
         metrics.vertices.labels("before").inc(graph.vertices)
         metrics.vertices.labels("after").inc(graph.reduced_vertices)
         metrics.edges.labels("before").inc(graph.edges)

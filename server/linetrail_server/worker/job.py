@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import astuple
-from functools import partial
 from itertools import chain, islice
 from operator import sub
 
@@ -20,9 +19,8 @@ from linetrail.options import Limits, Options
 from linetrail.pipeline.engine import Engine
 from linetrail.pipeline.stream import Stream
 from linetrail.reading.languages import needs_own_recogniser
-from linetrail.sources.camera import Outage
 from linetrail.video import Frame
-from linetrail.video.live import DamageCount, NewestFirst, decode_connection, on_one_timeline, paced
+from linetrail.video.live import DamageCount, NewestFirst, camera_frames, on_one_timeline, paced
 from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.messages import (
@@ -138,35 +136,17 @@ def _track_upload(link: Link, task: UploadTask, stream: Stream, limits: Limits) 
 
 
 def _track_camera(link: Link, task: CameraTask, stream: Stream, limits: Limits) -> None:
-    def reported(items: Iterable[Frame | Outage]) -> Iterator[Frame | Outage]:
-        for item in items:
-            if isinstance(item, Outage):
-                link.send(item)
-            yield item
-
     damage = DamageCount()
-    read = partial(decode_connection, limits=limits, damage=damage)
-    frames = task.camera.follow(read, patient=True, stop=link.stopping)
-    with closing(_live(link, on_one_timeline(reported(frames)), task.options.fps)) as items:
+    frames = camera_frames(task.camera, limits, damage, link.stopping, report=link.send)
+    with closing(_live(link, frames, task.options.fps)) as items:
         _run(items, link, stream, lambda: damage.packets)
 
 
 def _run(
     items: Iterable[Frame | Gap], link: Link, stream: Stream, damaged: Callable[[], int]
 ) -> None:
-    for event in stream.run(_observed(_with_damage(items, link, damaged), link, stream), damaged):
+    for event in stream.run(_observed(items, link, stream, damaged), damaged):
         link.send(event)
-
-
-def _with_damage(
-    items: Iterable[Frame | Gap], link: Link, damaged: Callable[[], int]
-) -> Iterator[Frame | Gap]:
-    reported = 0
-    for item in items:
-        if (count := damaged()) > reported:
-            link.send(Damage(count - reported))
-            reported = count
-        yield item
 
 
 def _live(
@@ -192,12 +172,17 @@ def _live(
         newest.stop()
 
 
-def _observed(items: Iterable[Frame | Gap], link: Link, stream: Stream) -> Iterator[Frame | Gap]:
-    """Between frames: obey a stop, send a preview, and report the open tracks and the work."""
+def _observed(
+    items: Iterable[Frame | Gap], link: Link, stream: Stream, damaged: Callable[[], int]
+) -> Iterator[Frame | Gap]:
+    """Between frames: obey a stop, send a preview, and report damage, open tracks and work."""
     seconds: dict[str, float] = {}
     graph = GraphCounts()
-    previewed_at = 0.0
+    previewed_at, known_damage = 0.0, 0
     for item in items:
+        if (count := damaged()) > known_damage:
+            link.send(Damage(count - known_damage))
+            known_damage = count
         if link.stopping.is_set():
             break
         if isinstance(item, Gap):

@@ -14,7 +14,7 @@ from linetrail.errors import InputError, OptionError
 from linetrail.events import Gap
 from linetrail.sources.camera import Camera, is_camera
 from linetrail.video import Frame
-from linetrail.video.live import camera_frames, decode_connection
+from linetrail.video.live import camera_frames
 from tests.support.cameras import PASSWORD, HttpCamera, RtspServer
 from tests.support.programs import free_port, of_type, until
 
@@ -66,7 +66,8 @@ def test_retries_back_off():
 
     sleeps = Sleeps()
     camera = Camera(f"rtsp://127.0.0.1:{free_port()}/")
-    outages = list(camera.follow(decode_connection, patient=True, stop=sleeps))
+    outages = []
+    list(camera_frames(camera, stop=sleeps, report=outages.append))
     assert {outage.problem for outage in outages} == {"cannot connect: Connection refused"}
     assert sleeps == pytest.approx([0.5, 1, 2, 4, 8, 10, 10], rel=0.21)
 

@@ -9,7 +9,7 @@ import psutil
 import sqlalchemy as sa
 
 from linetrail import Store
-from linetrail.events import FrameResult, GapReason, Stage, Summary
+from linetrail.events import FrameResult, GapReason, Stage
 from linetrail.history.camera_writer import Seen
 from linetrail.history.records import CameraGap
 from linetrail_server.history.recorder import Recorder
@@ -71,7 +71,7 @@ def recorder_alone():
     entries, metrics = [], Metrics()
     keeper = SimpleNamespace(metrics=metrics.of_store(), fullness=0)
     keeper.add = lambda entry, *_: entries.append(entry)
-    return Recorder(keeper, "gate", "stream", print), keeper, entries, metrics
+    return Recorder(keeper, "gate", "stream", False, print), keeper, entries, metrics
 
 
 def test_a_clock_in_the_picture_is_stored_once():
@@ -92,9 +92,9 @@ def test_a_filling_buffer_gives_up_pictures_and_then_leaves_a_gap():
         (1.0, sighting("LOST", 3, Stage.NEW)),
         (1.0, sighting("LOST", 3)),
         (1.0, sighting("WHOLE", 1, picture=b"jpeg")),
-        (1.0, Summary(False, 1)),
     ]:
         recorder.see(event)
+    recorder.pause()
     kept = [(e.sighting.text, bool(e.sighting.scene)) for e in entries if isinstance(e, Seen)]
     assert kept == [("WHOLE", True), ("WORDS", False), ("WHOLE", False)]
     assert [e.reason for e in entries if isinstance(e, CameraGap)] == [GapReason.MISSED]
