@@ -40,7 +40,7 @@ class Database:
         self._is_current = False
         self.path = None if is_url(location) else Path(location).expanduser().absolute()
         if self.path:
-            self.name, self.engine = location, _sqlite_engine(self.path)
+            self.name, self.engine = location, _sqlite_engine(self.path, create)
         else:
             self.engine = _postgresql_engine(location)
             self.name = f"the database {self.engine.url.database or ''}".strip()
@@ -148,10 +148,13 @@ def is_sqlite(connection: sa.Connection) -> bool:
     return connection.dialect.name == "sqlite"
 
 
-def _sqlite_engine(path: Path) -> sa.Engine:
+def _sqlite_engine(path: Path, create: bool) -> sa.Engine:
     def connect() -> sqlite3.Connection:
+        # Even a reader makes a write-ahead log beside the file, unless it is told of no writer.
+        is_locked_in = not (create or os.access(path.parent, os.W_OK))
+        is_at_rest = is_locked_in and not os.path.exists(f"{path}-wal")
         connection = sqlite3.connect(
-            f"{path.as_uri()}?mode=rw",
+            f"{path.as_uri()}?{'immutable=1' if is_at_rest else 'mode=rw'}",
             WAIT_SECONDS,
             isolation_level=None,
             check_same_thread=False,

@@ -25,7 +25,7 @@ from linetrail.history.sightings import digest, free_ids, put, remove
 from linetrail.history.store import Store
 from linetrail.options import Options
 
-BATCH = 500
+BATCH = 400  # with two pictures each, under the 999 variables that an old SQLite allows
 _ONLY_ADD_OUTPUT = ("read", "crops", "scenes")
 
 
@@ -84,10 +84,16 @@ class Library:
         spool: IO[bytes],
         places: list[tuple[float, int]],
     ) -> None:
+        """A file of this size and date that has gone from its place is this one, moved."""
         file_id, dated = _id(path), status.st_mtime
-        earlier = sa.select(sightings).where(sightings.c.file_id == file_id).limit(BATCH)
+        fingerprint = self._fingerprint(status)
         with self._turn:
             with self._database.writing() as connection:
+                alike = connection.execute(files.select().where(files.c.fingerprint == fingerprint))
+                moved = [row.id for row in alike if _has_gone(row.path, row.id)]
+                connection.execute(files.delete().where(files.c.id.in_(moved)))
+                is_replaced = sightings.c.file_id.in_([file_id, *moved])
+                earlier = sa.select(sightings).where(is_replaced).limit(BATCH)
                 had_any = False
                 while rows := connection.execute(earlier).all():
                     remove(connection, rows)
@@ -99,13 +105,7 @@ class Library:
                     hit = pickle.load(spool)
                     hit = replace(hit, sighting=replace(hit.sighting, id=number))
                     put(connection, hit, dated, dated, file_id=file_id)
-                upsert(
-                    connection,
-                    files,
-                    id=file_id,
-                    path=source,
-                    fingerprint=self._fingerprint(status),
-                )
+                upsert(connection, files, id=file_id, path=source, fingerprint=fingerprint)
             if had_any:
                 give_back_space(self._database)
 
@@ -115,3 +115,8 @@ class Library:
 
 def _id(path: Path) -> int:
     return digest(os.fsencode(path))
+
+
+def _has_gone(path: str, file_id: int) -> bool:
+    """A name that was not UTF-8 is stored otherwise than it was, so it cannot be looked for."""
+    return _id(Path(path)) == file_id and not os.path.exists(path)

@@ -76,13 +76,14 @@ def remove(connection: sa.Connection, rows: Sequence[Stored]) -> None:
 def _put_pictures(
     connection: sa.Connection, crop: Crop | None, scene: Crop | None, earlier: Stored | None
 ) -> dict[str, Any]:
-    insert = insert_into(connection, pictures).on_conflict_do_nothing().returning(pictures.c.id)
+    insert = insert_into(connection, pictures).on_conflict_do_nothing()
+    insert = insert.execution_options(preserve_rowcount=True)  # RETURNING needs SQLite 3.35
 
     def added(picture: Crop | None) -> tuple[int | None, int]:
         if not picture:
             return None, 0
         number = digest(picture.jpeg)
-        is_new = connection.execute(insert, {"id": number, "jpeg": picture.jpeg}).all()
+        is_new = connection.execute(insert, {"id": number, "jpeg": picture.jpeg}).rowcount
         return number, len(picture.jpeg) if is_new else 0
 
     (crop_id, _), (scene_id, scene_bytes) = added(crop), added(scene)

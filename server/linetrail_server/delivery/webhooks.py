@@ -8,6 +8,7 @@ import os
 import ssl
 import time
 from collections.abc import Awaitable, Callable
+from email.utils import parsedate_to_datetime
 from functools import partial
 
 import aiohttp
@@ -53,7 +54,17 @@ class Webhook:
         except (aiohttp.ClientError, OSError) as error:
             raise DeliveryError(_cause(error)) from None
         if status // 100 != 2:
-            raise DeliveryError(f"it answered {status}", float(wait) if wait.isdecimal() else 0.0)
+            raise DeliveryError(f"it answered {status}", seconds_asked(wait))
+
+
+def seconds_asked(retry_after: str) -> float:
+    """The header is a number of seconds, or a date."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0.0
 
 
 def _body(notice: Notice) -> bytes:

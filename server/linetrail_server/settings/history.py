@@ -16,6 +16,8 @@ from linetrail.history.records import Hit
 from linetrail_api.channel import CAMERA_NAME
 from linetrail_server.settings.base import Table
 
+SHORTEST_KEY = 24  # bytes, as the Standard Webhooks specification has it
+
 
 class Retention(Table):
     days: float = Field(default=14, gt=0, le=36500)
@@ -98,11 +100,12 @@ class WebhookSettings(Destination):
     @model_validator(mode="after")
     def _check_secret(self) -> Self:
         try:
-            is_valid = bool(self.key)
+            is_valid = len(self.key) >= SHORTEST_KEY
         except ValueError:
             is_valid = False
         if not is_valid:
             raise OptionError(
-                "a secret is whsec_ and then Base64, as from `openssl rand -base64 32`"
+                f"a secret is whsec_ and then {SHORTEST_KEY} or more bytes in Base64, "
+                "as from `openssl rand -base64 32`"
             )
         return self

@@ -1,10 +1,14 @@
 """A real server's outbox, filled by a second writer, and real destinations that fail."""
 
+import time
+from email.utils import formatdate
+
 import pytest
 
 from linetrail import Store
 from linetrail.errors import OptionError
 from linetrail.events import Stage
+from linetrail_server.delivery.webhooks import seconds_asked
 from linetrail_server.settings import load_settings
 from tests.support.destinations import SECRET, URL_SECRET
 from tests.support.programs import eventually, free_port
@@ -95,6 +99,11 @@ def test_nothing_is_lost_or_reordered_when_either_side_restarts(
     eventually(lambda: broker.payloads("available")[-1] == b"offline")
 
 
+def test_a_webhook_can_ask_for_a_pause_in_seconds_or_until_a_date():
+    assert [seconds_asked(header) for header in ("120", "", "soon")] == [120, 0, 0]
+    assert 3000 < seconds_asked(formatdate(time.time() + 3600, usegmt=True)) <= 3600
+
+
 HOOK = f"url = 'https://host/{URL_SECRET}', secret = '{SECRET}'"
 
 
@@ -105,6 +114,7 @@ HOOK = f"url = 'https://host/{URL_SECRET}', secret = '{SECRET}'"
         (f"mqtt.url = 'mqtt://u:{URL_SECRET}@host:port'", "mqtt://HOST or mqtts://HOST"),
         ("mqtt = {url = 'mqtt://host', prefix = 'a/#'}", "mqtt.prefix"),
         (f"webhooks = [{{url = 'https://host', secret = '{URL_SECRET}'}}]", "whsec_ and then"),
+        ("webhooks = [{url = 'https://host', secret = 'whsec_c2hvcnQ='}]", "24 or more bytes"),
         (f"webhooks = [{{{HOOK}, lists = ['staf']}}]", "'staf' is none of the lists"),
         (f"webhooks = [{{{HOOK}}}, {{{HOOK}}}]", "a name of its own"),
         ("lists.staff = ['--']", "a letter or a digit"),
