@@ -19,7 +19,7 @@ def test_the_example_settings_load(tmp_path):
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs/operations.md").read_text()
+    page = (ROOT / "docs/operations.md").read_text() + (ROOT / "docs/options.md").read_text()
     keys = {*Settings.model_fields, *ServerLimits.model_fields, *CameraSettings.model_fields}
     assert {key for key in keys if f"`{key}`" not in page} == {"limits", "cameras"}  # tables
 

@@ -26,3 +26,4 @@ def test_the_node_example_prints_the_tracks(server, tmp_path):
     command = [program("node"), example / "track.js", video, server.address]
     output = subprocess.check_output(command, text=True)
     assert output == "track 1: 0.00 s to 1.20 s\n30 frames, complete: true\n"
+    assert '1.20 s "GATE 12"\n' in subprocess.check_output([*command, "--read"], text=True)

@@ -1,4 +1,4 @@
-"""The page's way from a camera to a notification, and the asyncio example."""
+"""The guide's way from a camera to a notification, and the asyncio example."""
 
 import re
 import shutil
@@ -9,7 +9,7 @@ import yaml
 
 from tests.support.programs import LINETRAIL, ROOT, eventually
 
-PAGE = (ROOT / "docs/history.md").read_text()
+PAGE = (ROOT / "docs/guide.md").read_text() + (ROOT / "docs/history.md").read_text()
 
 
 def test_a_camera_gives_a_stored_searchable_and_notified_plate(
