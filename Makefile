@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 STUBS ?= proto
+# One more than the cores, as the service's tests often wait.
+JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
 # Programs for the service's tests: see docs/contributing.md.
 export PATH := $(abspath $(BIN)):$(abspath .tools/bin):$(PATH)
@@ -12,8 +14,10 @@ export PATH := $(abspath $(BIN)):$(abspath .tools/bin):$(PATH)
 demo: $(INSTALLED)
 	$(BIN)/python examples/demo.py $(if $(VIDEO),"$(VIDEO)")
 
+# The tests start many processes, each of which would compile the source under PYTHONDONTWRITEBYTECODE.
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q engine proto server clients
+	$(BIN)/pytest -n $(JOBS)
 
 lint: $(INSTALLED) check-stubs
 	$(BIN)/ruff check .

@@ -15,6 +15,9 @@ from tests.support.server import Server, camera_table
 # The tests read with the default model, from a wheel that holds a copy, and download nothing.
 READER_MODEL = distribution("rapidocr").locate_file("rapidocr/models/PP-OCRv6_rec_small.onnx")
 os.environ["LINETRAIL_READER_MODEL"] = str(READER_MODEL)
+# Tests run side by side, and a thread pool's waiting would burn the others' cores.
+for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+    os.environ.setdefault(pool, "1")
 
 
 @pytest.hookimpl(wrapper=True)
