@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -95,7 +95,7 @@ class Detector:
         else:
             mask = self.fourier_mask(view)
             pieces = pieces_of_mask(mask, max(view.shape[:2]) / max(mask.shape))
-        return [Piece(piece.ribbon.moved(shift(left, top)), piece.score) for piece in pieces]
+        return [replace(piece, ribbon=piece.ribbon.moved(shift(left, top))) for piece in pieces]
 
     def fourier_mask(self, image: Array) -> Array:
         scale = FOURIER_SIDE / max(image.shape[:2])
@@ -142,7 +142,7 @@ class Detector:
         time: float,
         watch: Stopwatch,
     ) -> Search:
-        pieces = self.refined(image, pieces)
+        pieces = [p for p in self.refined(image, pieces) if p.score >= self.stages.least_score]
         watch.lap("second look")
         joined, counts = self._join(image, pieces)
         watch.lap("graph")

@@ -20,6 +20,7 @@ SAME_TEXT = 0.45  # of the smaller piece, shared by two that cannot both stand
 WORTH_A_LOOK = 0.62
 SURE = 0.75
 WHOLE = 0.85  # a first look this sure is not undone by a dip in the second
+IDEAL, LEVEL = (14, 48), 0.2  # px of thickness, and a slope
 STRIP_HEIGHT = 96  # px
 STRIP_MARGIN = 1.5  # thicknesses past each end, by which a piece can grow
 LONGEST_STRIP = 8000  # px
@@ -35,7 +36,7 @@ def pieces_at_scales(network: Network, image: Array, scales: Sequence[float]) ->
             seen = max(seen, TRUST_THICKNESS[1]) if scale == max(scales) else seen
             seen = min(seen, TRUST_THICKNESS[2]) if scale == min(scales) else seen
             trust = float(np.interp(seen, TRUST_THICKNESS, TRUST))
-            found.append(Piece(piece.ribbon, piece.score * trust))
+            found.append(Piece(piece.ribbon, piece.score * trust, piece.ribbon.thickness * scale))
     return best_of_rivals(found) if len(scales) > 1 else found
 
 
@@ -49,6 +50,13 @@ def look_again(network: Network, image: Array, pieces: Sequence[Piece]) -> list[
                 Piece(piece.ribbon, piece.score - UNCONFIRMED),
             ]
     return best_of_rivals(found)
+
+
+def was_seen_well(piece: Piece) -> bool:
+    """Whether a strip would show the map much what it has already been sure of."""
+    run, rise = np.abs(piece.ribbon.centre[-1] - piece.ribbon.centre[0])
+    is_level = len(piece.ribbon.top) == 2 and rise < LEVEL * run
+    return is_level and piece.score > WHOLE and IDEAL[0] < piece.mapped_thickness < IDEAL[1]
 
 
 def seen_in_strip(network: Network, image: Array, piece: Piece) -> Iterator[Piece]:

@@ -28,6 +28,7 @@ UNSCORED = 0.75  # likely enough to be a path, so that verification decides
 class Piece:
     ribbon: Ribbon
     score: float
+    mapped_thickness: float = 0.0  # px, as the text map saw it
 
 
 def blobs(mask: Array, least_area: int) -> list[tuple[Array, tuple[slice, slice]]]:

@@ -19,6 +19,7 @@ class Stages:
     characters: bool = True
     colour: bool = True  # characters in blue, green and red as well as grey
     colour_when_sure: bool = True  # also on lines that the text map leaves in no doubt
+    least_score: float = 0.0  # of a piece that goes on to stages 2 to 6
     pieces: bool = True
     junctions: bool = False  # join pieces by the paper's rule instead of by paths
     hmm: bool = True
@@ -30,3 +31,5 @@ ARRANGEMENTS = {
     Method.PATHS: Stages(mask=False, pieces=False, hmm=False, repetition=False),
     Method.SKELETON: Stages(text_map=False, characters=False, junctions=True, repetition=False),
 }
+# A video gives a line many chances, and reports none that one look leaves in much doubt.
+IN_VIDEO = Stages(colour_when_sure=False, least_score=0.77)

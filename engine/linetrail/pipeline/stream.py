@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from linetrail.detection import Detector
-from linetrail.detection.stages import ARRANGEMENTS
+from linetrail.detection.stages import ARRANGEMENTS, IN_VIDEO
 from linetrail.errors import InputError
 from linetrail.events import (
     Discard,
@@ -37,7 +37,7 @@ from linetrail.video.frame_rate import RateCap
 
 def tracker_for(options: Options, models: Models, readers: Readers) -> Tracker:
     is_thorough = options.every_frame or options.method is not Method.AUTO
-    stages = replace(ARRANGEMENTS[options.method], colour_when_sure=is_thorough)
+    stages = ARRANGEMENTS[options.method] if is_thorough else IN_VIDEO
     detector = Detector(models, options.method, options.guides, stages)
     return Tracker(options, detector, models.appearance, readers)
 

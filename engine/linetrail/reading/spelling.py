@@ -20,6 +20,7 @@ RULES = [
         (r"(?<=\d)[Oo](?=[.,:-]?\d)|(?<=\d[.,:-])O(?=\d)", "0", POSSIBLE),
         (r"(?<=\d)[Il|](?=[.,:-]?\d)", "1", POSSIBLE),
         (r"(?<=\d\d)O\b|\bO(?=\d\d)", "0", PLAUSIBLE),
+        (r"I(?=\d)", "1", LIKELY),
         (r"(?<=[A-Z])0(?=[A-Z])", "O", POSSIBLE),
         (r"(?<=[A-Z]{2})0\b|\b0(?=[A-Z]{2,}\b)", "O", PLAUSIBLE),
         (r"(?<=[A-Z])l(?=l*[A-Z])|\bl(?=[A-Z]{2})", "I", POSSIBLE),

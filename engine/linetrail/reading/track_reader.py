@@ -13,6 +13,7 @@ from linetrail.geometry.ribbon import Ribbon
 from linetrail.reading.glimpses import Album, Glimpse, Mosaic
 from linetrail.reading.readings import Reading
 from linetrail.reading.recogniser import Recogniser
+from linetrail.reading.stacking import stacked
 from linetrail.reading.view import View
 from linetrail.reading.votes import Vote, elect
 from linetrail.video import Frame
@@ -23,7 +24,9 @@ FIRST_INTERVAL = 0.4  # seconds between readings; it doubles with each
 LONGEST_INTERVAL = 6.4
 BETTER = 1.3  # a view this much better than any that was read is worth reading
 OUTDATED = 0.6  # a view this much worse than the best has no vote
-OPINIONS = 5  # the views that vote, at the most
+OPINIONS = 3  # the readings that vote, at the most
+STACK = 6  # views that are kept of a line in doubt
+STACKED = 1.4  # how much better their mean is than one
 WORD_LETTERS = 4
 MISREAD = 80  # percent alike
 SMALLEST_READ = 8.0  # pixels thick, before its turn
@@ -40,6 +43,7 @@ class Readers:
     recogniser: Recogniser | None = None
     crops: bool = False
     seconds: float = 0.0
+    upright: int = 0  # how many more level lines were surely upright than upside down
 
 
 class TrackReader:
@@ -49,7 +53,7 @@ class TrackReader:
         self.reading = Reading()
         self._readers = readers
         self._album = Album()
-        self._album.depth = OPINIONS if readers.recogniser else 1
+        self._album.depth = STACK if readers.recogniser else 1
         self._votes: list[tuple[Vote, Mosaic]] = []
         self._readings = 0
         self._frames_read: set[int] = set()
@@ -194,26 +198,37 @@ class TrackReader:
         album = self._album
         self._votes = [cast for cast in self._votes if album.is_current(cast[1], fullest)]
         self._elect()
-        unread = [
-            Mosaic((glimpse,), True)
-            for glimpse in album.wholes
-            if glimpse.frame not in self._frames_read
-        ]
+        wholes = album.wholes
+        unread = [glimpse for glimpse in wholes if glimpse.frame not in self._frames_read]
         if self._is_better(fullest):
             self._read(fullest)
-        elif self._is_in_doubt and unread and (is_last or len(album.wholes) >= OPINIONS):
-            self._read(unread[0])
+        elif self._is_in_doubt and unread and (is_last or len(wholes) >= STACK):
+            is_fresh = 2 * len(unread) >= len(wholes)
+            self._read_together(wholes if is_fresh else unread)
         else:
             return False
         return True
 
     def _read(self, mosaic: Mosaic) -> None:
-        self._readings += 1
         self._frames_read.add(mosaic.main.frame)
         view = self._album.view(mosaic)
-        self._votes.append((Vote(self._recognised(view), mosaic.quality * view.focus), mosaic))
+        self._cast(view, mosaic.quality * view.focus, mosaic)
+
+    def _read_together(self, glimpses: list[Glimpse]) -> None:
+        merits = {glimpse: glimpse.quality * glimpse.view.focus for glimpse in glimpses}
+        best, *others = sorted(glimpses, key=merits.__getitem__, reverse=True)
+        view, count = stacked([glimpse.view for glimpse in (best, *others)])
+        if count == 1:  # they differ too much, so another has its own say
+            best = next(g for g in (best, *others) if g.frame not in self._frames_read)
+            view = best.view
+        self._frames_read |= {glimpse.frame for glimpse in (glimpses if count > 1 else [best])}
+        self._cast(view, merits[best] * min(count**0.25, STACKED), Mosaic((best,), True))
+
+    def _cast(self, view: View, quality: float, mosaic: Mosaic) -> None:
+        self._readings += 1
+        self._votes.append((Vote(self._recognised(view), quality), mosaic))
         self._elect()
-        self._album.depth = OPINIONS if self._is_in_doubt else 1
+        self._album.depth = STACK if self._is_in_doubt else 1
 
     def _elect(self) -> None:
         self._votes = sorted(self._votes, key=lambda cast: -cast[0].quality)[:OPINIONS]
@@ -230,7 +245,8 @@ class TrackReader:
         recogniser, began = self._readers.recogniser, time.thread_time()
         assert recogniser is not None
         if self._turned is None:
-            reading, turned = view.read_either_way(recogniser)
+            reading, turned = view.read_either_way(recogniser, self._readers.upright > 0)
+            self._readers.upright += (view.is_level and reading.is_sure) * (-1 if turned else 1)
             self._turned = turned if reading.is_legible else None
         else:
             reading = view.read(recogniser, self._turned)

@@ -18,6 +18,7 @@ MARGIN_ACROSS = 0.18
 MAX_CROP_HEIGHT = 192
 CROP_QUALITY = 95
 LEVEL_BIAS = 0.1  # of confidence: level text is seldom upside down, though "906" reads both ways
+UPRIGHT_BIAS = 0.3  # and less often still where the other lines are upright
 
 
 def with_margins(ribbon: Ribbon) -> Ribbon:
@@ -54,13 +55,13 @@ class View:
     def read(self, recogniser: Recogniser, turned: bool) -> Reading:
         return recogniser.read(at_height(self._facing(turned)))
 
-    def read_either_way(self, recogniser: Recogniser) -> tuple[Reading, bool]:
+    def read_either_way(self, recogniser: Recogniser, among_upright: bool = False) -> tuple[Reading, bool]:
         """The better reading, and whether the strip had to be turned by half a circle for it.
 
         Columns of upright characters need no third way: the network reads them lying down.
         """
         forward = self.read(recogniser, turned=False)
-        bias = LEVEL_BIAS * self.is_level
+        bias = (UPRIGHT_BIAS if among_upright else LEVEL_BIAS) * self.is_level
         if forward.is_sure or forward.confidence + bias >= 1:
             return forward, False
         backward = self.read(recogniser, turned=True)

@@ -17,6 +17,8 @@ MOST_NOISE = 16  # the threshold rises with sensor noise, but no further than th
 NOISE_MULTIPLE = 7  # times the median difference, which is 4.7 standard deviations
 CUT_DIFFERENCE = 14.0  # mean grey levels from one frame to the next,
 CUT_RATIO = 2.5  # and so many times those of the frame before
+BLOCK = 8  # thumbnail pixels
+SUDDEN_DIFFERENCE, SUDDEN_RATIO = 4, 2  # the same for a block, against those around it
 
 
 class Mask:
@@ -49,6 +51,22 @@ class Mask:
         return [clipped((x, y, x + w, y + h), self.size) for x, y, w, h in rectangles.tolist()]
 
 
+class Change(Mask):
+    """`jolts` marks the blocks that changed all at once, as when a caption comes up."""
+
+    def __init__(self, pixels: Array, size: Size, jolts: Array) -> None:
+        super().__init__(pixels, size)
+        self.jolts = jolts
+
+    def __or__(self, other: Change) -> Change:
+        return Change(self.pixels | other.pixels, self.size, self.jolts | other.jolts)
+
+    @property
+    def sudden(self) -> Array:
+        around = cv2.dilate(self.jolts, None)
+        return cv2.resize(around, self.pixels.shape[::-1], interpolation=cv2.INTER_NEAREST)
+
+
 def searched_area(selection: Selection, size: Size) -> Mask:
     """The selection's regions, less its masks."""
     width, height = thumbnail_size(size)
@@ -75,26 +93,36 @@ class ChangeMonitor:
         self._searched = searched
         self._reference: Array | None = None
         self._stir = 0.0
+        self._unrest = np.zeros([-(-side // BLOCK) for side in searched.pixels.shape], np.uint8)
 
     def is_cut(self, before: Array, after: Array) -> bool:
         """Show it the grey thumbnails of each frame that has changed, and of the one before."""
         usual, self._stir = self._stir, cv2.norm(before, after, cv2.NORM_L1) / after.size
         return self._stir > max(CUT_DIFFERENCE, CUT_RATIO * usual)
 
-    def changes(self, thumbnail: Array) -> Mask | None:
+    def changes(self, thumbnail: Array) -> Change | None:
         """Where this frame differs, or None if it looks the same all over."""
         if self._reference is None:
             self._reference = thumbnail.copy()
-            return self._searched
+            return Change(self._searched.pixels, self._searched.size, ~self._unrest)
         difference = cv2.absdiff(thumbnail, self._reference)
         if difference.max() <= LEAST_CHANGE:
+            self._unrest //= 2
             return None
         sample = difference[::7, ::7, 0].ravel()
         noise = np.partition(sample, len(sample) // 2)[len(sample) // 2]
         threshold = min(max(NOISE_MULTIPLE * int(noise), LEAST_CHANGE), MOST_NOISE)
-        _, changed = cv2.threshold(strongest_channel(difference), threshold, 255, cv2.THRESH_BINARY)
+        difference = strongest_channel(difference)
+        _, changed = cv2.threshold(difference, threshold, 255, cv2.THRESH_BINARY)
         changed &= self._searched.pixels
         if not cv2.countNonZero(changed):
             return None
         cv2.copyTo(thumbnail, cv2.dilate(changed, np.ones((5, 5), np.uint8)), self._reference)
-        return Mask(changed, self._searched.size)
+        return Change(changed, self._searched.size, self._jolts(difference))
+
+    def _jolts(self, difference: Array) -> Array:
+        """What moves has stirred the blocks nearby on the frames before."""
+        blocks = cv2.resize(cv2.blur(difference, (BLOCK, BLOCK)), self._unrest.shape[::-1])
+        usual = cv2.convertScaleAbs(self._unrest, None, SUDDEN_RATIO, SUDDEN_DIFFERENCE)
+        self._unrest = cv2.max(cv2.dilate(blocks, None), self._unrest // 2)
+        return cv2.compare(blocks, usual, cv2.CMP_GT)

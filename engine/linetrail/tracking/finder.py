@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from linetrail.detection import DetectedLine, Findings, Piece
+from linetrail.detection.map_looks import was_seen_well
 from linetrail.detection.text_map import default_scales
 from linetrail.events import GraphCounts
 from linetrail.geometry import Array
@@ -95,7 +96,9 @@ class Finder:
     def redraw(self, moment: Moment, pieces: list[Piece]) -> list[DetectedLine]:
         """Outlines for pieces of known lines."""
         started = time.thread_time()
-        refined = self._detector.refined(_image(moment), pieces) if pieces else []
+        refined = [piece for piece in pieces if was_seen_well(piece)]
+        if rough := [piece for piece in pieces if piece not in refined]:
+            refined += self._detector.refined(_image(moment), rough)
         self.seconds["second look"] += time.thread_time() - started
         return [DetectedLine(piece.ribbon, piece.score) for piece in refined]
 

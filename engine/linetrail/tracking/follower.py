@@ -26,6 +26,7 @@ SEARCH_PIXELS = 0.025  # of the picture's longer side, if that is more
 SOUGHT_SECONDS = 0.6  # a moving line that is lost for longer is left to the detector
 CHANGED_AT_REST, CHANGED_MOVING = 0.6, 0.9  # probabilities that a character has changed
 STIR_AT_REST, STIR_MOVING = 0.2, 0.4  # a view that has stirred less is not worth comparing
+LOCAL_DROP, MOST_DROP = 0.15, 0.3  # nor is a moving one whose cells' agreement has fallen less
 FADING, FADED = 0.9, 0.1  # contrast, relative to the template's
 STEADY_SECONDS = 0.3  # text that changes sooner than this after its last change is being typed
 SETTLING_SECONDS = 0.18  # and so is text that changes again within this
@@ -58,6 +59,7 @@ class Follower:
         self.score, self.sharpness, self.contrast = 1.0, template.sharpness, 1.0
         self.amended: Moment | None = None  # when words came or went at once, to stay so
         self.vanished, self._edits = False, 0
+        self._profile: Array | float = 1.0  # each cell's agreement when it was last compared
 
     def renew(self, moment: Moment, ribbon: Ribbon) -> None:
         """Take the look of a ribbon in the line's own coordinates, if it has any."""
@@ -214,6 +216,9 @@ class Follower:
         least = STIR_AT_REST if self.motion.resting else STIR_MOVING
         if self.seen and stir(self.template, self._compared, match.values).max() < least:
             return self.look
+        if self.seen and self._keeps_its_strokes(match):
+            return self.look
+        self._profile = match.profile
         comparison = self.appearance.compare(self.template, match.strip)
         look = look_of(comparison, match, self.motion, self.look)
         is_whole = look.edits < EDIT_COLUMNS and self.look.sight is Sight.WHOLE
@@ -223,6 +228,14 @@ class Follower:
             else:
                 self._tolerated = 1.3 * look.doubt
         return replace(look, sight=Sight.CHANGED) if look.doubt > self.doubt_allowed else look
+
+    def _keeps_its_strokes(self, match: Match) -> bool:
+        """Blur and perspective stir all of a moving line. A change or a cover shows in one place."""
+        if self.motion.resting or self.motion.crawls or self.look.sight is not Sight.WHOLE:
+            return False
+        drops = sorted(d for d in (self._profile - match.profile).tolist() if not math.isnan(d))
+        is_even = drops and drops[-1] < min(max(drops[len(drops) // 2], 0) + LOCAL_DROP, MOST_DROP)
+        return bool(is_even) and match.is_whole
 
     def _note_edits(self, look: Look, step: Step, pose: Array) -> None:
         """Words that come or go at once make new text. Typing, wipes and covers do not."""

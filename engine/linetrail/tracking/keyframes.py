@@ -58,12 +58,12 @@ class Keyframes:
         self._dismissed: list[_Dismissed] = []
         self._retried: list[Piece] = []  # likely, but found wanting from afar
 
-    def detect(self, step: Step, targets: Sequence[Target], places: Sequence[Ribbon]) -> Keyframe:
+    def detect(self, step: Step, targets: Sequence[Target], places: Sequence[Ribbon], is_last: bool) -> Keyframe:
         """Look at a step's last frame as far as that is due, and at some `places` in any case."""
         moment, seen = step.end, [target for target in targets if target.follower.seen]
         self._age_dismissed(step)
         whole = [t.shown for t in seen if t.follower.look.sight is Sight.WHOLE]
-        surveyed, glanced = self._schedule.windows(step, whole)
+        surveyed, glanced = self._schedule.windows(step, whole, is_last)
         surveyed = self._everywhere or surveyed
         asking = [t for t in targets if t.wants_detection or (t.follower.seen and t.in_doubt)]
         for target in asking:
@@ -111,7 +111,7 @@ class Keyframes:
                 new.append(piece)
             elif piece in closer or _disagrees(piece, bare, owners):
                 redrawn.append(piece)
-        lines = self._finder.lines(moment, new, _guides(seen))
+        lines = self._finder.lines(moment, new, _guides(seen, [piece.ribbon for piece in new]))
         barren = _apart_from(lines + redrawn, faint + new)
         self._retried = [p for p in barren if p in clear and p.score >= WORTH_A_LOOK]
         if not self._everywhere:
@@ -142,7 +142,9 @@ class Keyframes:
         )
 
 
-def _guides(seen: list[Target]) -> list[DetectedLine]:
+def _guides(seen: list[Target], places: list[Ribbon] | None = None) -> list[DetectedLine]:
+    if places is not None:
+        seen = [seen[j] for j in sorted({j for _, j, _ in overlaps(places, [t.shown for t in seen])})]
     return [t.guide.moved(t.follower.pose) for t in seen if len(t.guide.vertices)]
 
 

@@ -9,7 +9,7 @@ from linetrail.geometry.boxes import bounds
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.options import Selection
 from linetrail.selection import keeps_place
-from linetrail.tracking.changes import Mask
+from linetrail.tracking.changes import Change
 from linetrail.tracking.strips import Pyramid
 from linetrail.video.frame import Frame
 
@@ -22,7 +22,7 @@ class Moment:
     pyramid: Pyramid
     thumbnail: Array
     grey: Array  # the thumbnail's brightness
-    changed: Mask | None  # since the frame before
+    changed: Change | None  # since the frame before
     cut: bool
     end: float  # when the next frame shows
     reported: bool = False

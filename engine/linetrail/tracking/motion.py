@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
+from operator import or_
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from linetrail.geometry import Array
 from linetrail.geometry.boxes import Box, bounds
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import IDENTITY, magnification, project, scaling, shift
-from linetrail.tracking.changes import Mask
+from linetrail.tracking.changes import Change
 from linetrail.tracking.moments import Moment
 
 CORNERS = 60
@@ -73,11 +74,9 @@ class Step:
         return [time / self.seconds if self.seconds else 1.0 for time in times]
 
     @cached_property
-    def changed(self) -> Mask | None:
-        masks = [moment.changed for moment in self._crossed if moment.changed]
-        if not masks:
-            return None
-        return Mask(reduce(cv2.bitwise_or, (mask.pixels for mask in masks)), self.end.size)
+    def changed(self) -> Change | None:
+        changes = [moment.changed for moment in self._crossed if moment.changed]
+        return reduce(or_, changes) if changes else None
 
     @cached_property
     def camera(self) -> CameraMotion | None:

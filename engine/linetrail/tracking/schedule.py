@@ -1,7 +1,7 @@
 """When, and where, the detector can learn something.
 
-A *glance* runs the text map coarsely over what has changed. A *survey* runs every stage at full
-size. Neither is ever due while the picture stands still.
+A *glance* runs the text map coarsely over what has changed: at once if that was sudden, and
+otherwise a few times a second. A *survey* runs it at full size. A still picture needs neither.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from linetrail.tracking.motion import Step
 
 SECOND_SURVEY_SECONDS = 0.3  # after a cut: just before the shot's first frame is reported
 SURVEY_SECONDS = 1.0
+GLANCE_SECONDS = 0.33  # within the held frames, so that a line is traced back to its start
 SURVEY_STEPS = 5  # at low frame rates surveys are further apart, or they would be all the work
 CUT_SURVEY_STEPS = 2  # flashes and noise look like a cut on every frame
 NOVEL = 12  # grey levels of the thumbnail
@@ -35,11 +36,13 @@ class Schedule:
         self._reduce = shift(-0.5, -0.5) @ scaling(searched.size, searched.pixels.shape[::-1])
         self._since_whole_glance = IDENTITY  # camera motion
         self._unsurveyed = np.zeros_like(searched.pixels)
+        self._unglanced = np.zeros_like(searched.pixels)
+        self._glance_time = -np.inf
         self._cut_pending = False
         self._survey_time, self._survey_age = -np.inf, SURVEY_STEPS
         self._surveys_of_shot = 0
 
-    def windows(self, step: Step, known: list[Ribbon]) -> tuple[list[Box], list[Box]]:
+    def windows(self, step: Step, known: list[Ribbon], is_last: bool) -> tuple[list[Box], list[Box]]:
         """Those to survey on a step's last frame, or else those to glance at."""
         self._survey_age += 1
         if step.changed:
@@ -47,18 +50,26 @@ class Schedule:
             self._unsurveyed |= step.changed.pixels
         if self._survey_is_due(step.end.time) and cv2.countNonZero(self._unsurveyed):
             windows = self._windows(self._unsurveyed)
-            self._unsurveyed[:] = 0
+            self._unsurveyed[:] = self._unglanced[:] = 0
+            self._glance_time = step.end.time
             self._surveys_of_shot = 1 if self._cut_pending else self._surveys_of_shot + 1
             self._survey_time, self._survey_age, self._cut_pending = step.end.time, 0, False
             self._since_whole_glance = IDENTITY
             return windows, []
-        if not step.changed:
+        if step.changed:
+            self._unglanced |= cv2.bitwise_and(self._novelty(step), self._searched.pixels)
+        if not cv2.countNonZero(self._unglanced):
             return [], []
-        novel = cv2.bitwise_and(self._novelty(step), self._searched.pixels)
         for ribbon in known:
             outline = ribbon.padded(0.2, 0.2).polygon * self._searched.scale
-            cv2.fillPoly(novel, [np.rint(outline).astype(np.int32)], 0)
-        return [], self._windows(novel)
+            cv2.fillPoly(self._unglanced, [np.rint(outline).astype(np.int32)], 0)
+        due = self._unglanced.copy()
+        if is_last or not step.changed or step.end.time - self._glance_time >= GLANCE_SECONDS:
+            self._glance_time = step.end.time
+        elif not step.cut:
+            due &= step.changed.sudden
+        self._unglanced ^= due
+        return [], self._windows(due)
 
     def _survey_is_due(self, time: float) -> bool:
         waited = time - self._survey_time

@@ -136,7 +136,7 @@ class Tracker:
             cut = not moments or self._monitor.is_cut(moments[-1].grey, grey)
             moments.append(Moment(frame, Pyramid(frame), thumbnail, grey, changed, cut, end))
 
-    def _examine(self, step: Step) -> None:
+    def _examine(self, step: Step, is_last: bool = False) -> None:
         moment, lifecycle = step.end, self._lifecycle
         if len(step.moments) == 1:
             step = Step([moment, moment])
@@ -149,12 +149,12 @@ class Tracker:
             self._pointed_at = None
         elif not self._following_one:
             unsettled = self._association.unsettled
-            self._association.update(self._keyframes.detect(step, sought, unsettled))
+            self._association.update(self._keyframes.detect(step, sought, unsettled, is_last))
         lifecycle.review(moment.time)
 
     def _answer_all(self) -> list[Event]:
         if self._smoother.moments and len((step := self._smoother.unexamined).moments) > 1:
-            self._examine(step)
+            self._examine(step, is_last=True)
         return list(self._release(everything=True))
 
     def _release(self, everything: bool) -> Iterator[Event]:
