@@ -15,8 +15,8 @@ from linetrail.geometry.ribbon import Ribbon
 def outline(ribbon: Ribbon, width: int, height: int) -> Polygon:
     """The top edge, then the bottom edge backwards, to a tenth of a pixel."""
     size = np.array([width, height])
-    xs, ys = ribbon.polygon.T.tolist()
-    if min(*xs, *ys) < 0 or max(xs) > width or max(ys) > height:
+    left, top, right, bottom = ribbon.box
+    if min(left, top) < 0 or right > width or bottom > height:
         ribbon = visible_part(ribbon, size)
     elif ribbon.is_convex:
         return tuple((x, y) for x, y in ribbon.polygon.round(1).tolist())

@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import shapely
 
 from linetrail.geometry import Array, Size, Span
 from linetrail.geometry.ribbon import Ribbon
@@ -33,7 +32,7 @@ def area(box: Box) -> int:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 
-def touch(a: Box, b: Box) -> bool:
+def touch(a: Sequence[float], b: Sequence[float]) -> bool:
     return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
 
 
@@ -49,22 +48,24 @@ def within(points: Array, box: Sequence[float]) -> Array:
 
 
 def common_area(a: Ribbon, b: Ribbon) -> float:
-    return float(a.shape.intersection(b.shape).area) if a.shape.intersects(b.shape) else 0.0
+    if a is b:
+        return a.area
+    return float(a.shape.intersection(b.shape).area) if touch(a.box, b.box) else 0.0
 
 
 def iou(a: Ribbon, b: Ribbon) -> float:
     common = common_area(a, b)
-    return common / float(a.shape.area + b.shape.area - common) if common else 0.0
+    return common / (a.area + b.area - common) if common else 0.0
 
 
 def overlaps(first: Sequence[Ribbon], second: Sequence[Ribbon]) -> list[tuple[int, int, float]]:
     """(index in first, index in second, common area) for each pair that meets."""
     if not first or not second:
         return []
-    ours, theirs = (np.array([ribbon.shape for ribbon in side]) for side in (first, second))
-    i, j = shapely.STRtree(theirs).query(ours, predicate="intersects")
-    common = shapely.area(shapely.intersection(ours[i], theirs[j]))
-    return sorted(zip(i.tolist(), j.tolist(), common.tolist(), strict=True))
+    ours, theirs = np.array([r.box for r in first])[:, None], np.array([r.box for r in second])
+    near = ((ours[..., :2] <= theirs[:, 2:]) & (theirs[:, :2] <= ours[..., 2:])).all(axis=2)
+    pairs = np.argwhere(near).tolist()
+    return [(i, j, common) for i, j in pairs if (common := common_area(first[i], second[j]))]
 
 
 def visible_span(ribbon: Ribbon, size: Size) -> Span:

@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, starmap
-from statistics import fmean
 
 import cv2
 import numpy as np
@@ -30,7 +29,8 @@ def arc_lengths(points: Array) -> Array:
 
 def interpolate(at: Array, known: Array, points: Array) -> Array:
     """`np.interp` for (n, 2) points."""
-    return np.stack([np.interp(at, known, points[:, 0]), np.interp(at, known, points[:, 1])], -1)
+    pairs = np.ascontiguousarray(points, float).view(complex)[:, 0]
+    return np.interp(at, known, pairs).view(float).reshape(*at.shape, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Ribbon:
 
     @cached_property
     def thickness(self) -> float:
-        return fmean(map(math.dist, self.top.tolist(), self.bottom.tolist()))
+        return sum(map(math.dist, self.top.tolist(), self.bottom.tolist())) / len(self.top)
 
     @cached_property
     def length(self) -> float:
@@ -78,6 +78,17 @@ class Ribbon:
     def polygon(self) -> Array:
         """The (2n, 2) outline, clockwise from the start of the top edge."""
         return np.concatenate([self.top, self.bottom[::-1]])
+
+    @cached_property
+    def box(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom."""
+        xs, ys = self.polygon.T.tolist()
+        return min(xs), min(ys), max(xs), max(ys)
+
+    @cached_property
+    def area(self) -> float:
+        is_straight = len(self.top) == 2
+        return cv2.contourArea(self.polygon.astype(np.float32)) if is_straight else self.shape.area
 
     @property
     def is_bent(self) -> bool:
@@ -172,11 +183,13 @@ class Ribbon:
     def padded(self, along: float, across: float) -> Ribbon:
         """Grow each end and each side by a share of the thickness. Negative shares shrink."""
         spread = (self.top - self.bottom) * across
-        centre = self.centre
-        reach = np.zeros(centre.shape)
-        for end, inner in ((0, 1), (-1, -2)) if along else ():
-            step = centre[end] - centre[inner]
-            reach[end] = step * (along * self.thickness / max(math.hypot(*step.tolist()), 1e-9))
+        if not along:
+            return Ribbon(self.top + spread, self.bottom - spread)
+        centre, reach = self.centre.tolist(), np.zeros(spread.shape)
+        for end, inner in (0, 1), (-1, -2):
+            (x, y), (inner_x, inner_y) = centre[end], centre[inner]
+            scale = along * self.thickness / max(math.hypot(x - inner_x, y - inner_y), 1e-9)
+            reach[end] = (x - inner_x) * scale, (y - inner_y) * scale
         return Ribbon(self.top + spread + reach, self.bottom - spread + reach)
 
     def grid(self, width: int, height: int) -> Array:
@@ -192,7 +205,7 @@ class Ribbon:
         """Cut the line out as a level strip, which keeps its proportions unless `width` is set."""
         width = width or max(round(self.length * height / self.thickness), 1)
         width = min(width, 8000)  # remap takes at most 32,767 columns
-        oversampling = int(np.clip(self.thickness / height + 0.5, 1, 4))  # against aliasing
+        oversampling = min(max(int(self.thickness / height + 0.5), 1), 4)  # against aliasing
         grid = self.grid(width * oversampling, height * oversampling) - np.float32(0.5)
         strip = cv2.remap(image, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(cv2.resize(strip, (width, height), interpolation=cv2.INTER_AREA))

@@ -30,5 +30,7 @@ def magnification(affine: Array) -> float:
 
 def project(points: Array, matrix: Array) -> Array:
     """Map (..., 2) points through a homography."""
-    mapped = points @ matrix[:, :2].T + matrix[:, 2]
-    return np.asarray(mapped[..., :2] / mapped[..., 2:])
+    if not points.size:
+        return points
+    row = np.asarray(points, float).reshape(1, -1, 2)
+    return cv2.perspectiveTransform(row, matrix).reshape(points.shape)

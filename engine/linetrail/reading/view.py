@@ -55,7 +55,9 @@ class View:
     def read(self, recogniser: Recogniser, turned: bool) -> Reading:
         return recogniser.read(at_height(self._facing(turned)))
 
-    def read_either_way(self, recogniser: Recogniser, among_upright: bool = False) -> tuple[Reading, bool]:
+    def read_either_way(
+        self, recogniser: Recogniser, among_upright: bool = False
+    ) -> tuple[Reading, bool]:
         """The better reading, and whether the strip had to be turned by half a circle for it.
 
         Columns of upright characters need no third way: the network reads them lying down.

@@ -93,7 +93,7 @@ class Association:
             shown = seen[j].shown
             if common > ribbon.thickness**2 / 4 and share_a_row(ribbon, shown):
                 row.append(seen[j])
-            elif common > min(ON_A_LINE * ribbon.shape.area, SAME_PLACE * shown.shape.area):
+            elif common > min(ON_A_LINE * ribbon.area, SAME_PLACE * shown.area):
                 others.append(seen[j])
         return row, others
 
@@ -143,13 +143,19 @@ class Association:
             or (grows and self._dissolves(target))
         ):
             return
-        if not is_disputed or (follower.look.sight is Sight.PART and not is_other):
+        has_paused = bool(others) and is_crawl(target, cell)
+        if not is_disputed or (
+            follower.look.sight is Sight.PART and not is_other and not has_paused
+        ):
             target.split_votes = 0
             target.redraw(cell, moment, may_shrink=False)
         elif not cell.is_verified:
             self.unsettled.append(target.shown)
-        elif target.split_votes + 1 < SPLIT_VOTES and not (others and is_crawl(target, cell)):
+        elif target.split_votes + 1 < SPLIT_VOTES and not has_paused:
             target.split_votes += 1
+        elif has_paused:  # the track's past is that of the headline in front
+            ahead = max(cells, key=lambda cell: cell.ribbon.middle @ follower.motion.velocity)
+            self._split(target, ahead, cells)
         else:
             self._split(target, None if is_other else cell, cells)
 
@@ -167,7 +173,7 @@ class Association:
     def _is_a_scrap(self, ribbon: Ribbon) -> bool:
         """Whether it is a letter or two of a known line, cut off by something in front."""
         return ribbon.length < SCRAP * ribbon.thickness and any(
-            common_area(target.ribbon, ribbon) > ON_A_LINE * ribbon.shape.area
+            common_area(target.ribbon, ribbon) > ON_A_LINE * ribbon.area
             for target in self._seen
             if not target.follower.motion.crawls
         )

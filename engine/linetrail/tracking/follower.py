@@ -219,7 +219,7 @@ class Follower:
         if self.seen and self._keeps_its_strokes(match):
             return self.look
         self._profile = match.profile
-        comparison = self.appearance.compare(self.template, match.strip)
+        comparison = self.appearance.compare(self.template, match)
         look = look_of(comparison, match, self.motion, self.look)
         is_whole = look.edits < EDIT_COLUMNS and self.look.sight is Sight.WHOLE
         if self._tolerated < look.doubt <= self.doubt_allowed and is_whole and self.arbiter:
@@ -230,7 +230,7 @@ class Follower:
         return replace(look, sight=Sight.CHANGED) if look.doubt > self.doubt_allowed else look
 
     def _keeps_its_strokes(self, match: Match) -> bool:
-        """Blur and perspective stir all of a moving line. A change or a cover shows in one place."""
+        """Blur and perspective stir all of a moving line. A change or a cover is local."""
         if self.motion.resting or self.motion.crawls or self.look.sight is not Sight.WHOLE:
             return False
         drops = sorted(d for d in (self._profile - match.profile).tolist() if not math.isnan(d))
@@ -265,7 +265,7 @@ class Follower:
             return match.is_whole and match.score > ALIGNED  # too much for the network to judge
         if motion.crawls and template.ribbon.length > SHORTEST_CRAWL * template.ribbon.thickness:
             return match.score > ALIGNED  # a ticker's words never change on their way
-        look = look_of(self.appearance.compare(before, match.strip), match, motion, self.look)
+        look = look_of(self.appearance.compare(before, match), match, motion, self.look)
         return match.is_found and look.seen and look.doubt < CHANGED_AT_REST and not look.is_blend
 
     def _is_covered(self, step: Step, pose: Array, uncovered: bool = False) -> bool:

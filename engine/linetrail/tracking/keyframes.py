@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from linetrail.detection import DetectedLine, Piece
 from linetrail.detection.map_looks import best_of_rivals
-from linetrail.geometry.boxes import hull, iou, overlaps
+from linetrail.geometry.boxes import hull, iou, overlaps, within
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.rows import alike, reaches_beyond
 from linetrail.options import Guides, Options
@@ -58,7 +58,9 @@ class Keyframes:
         self._dismissed: list[_Dismissed] = []
         self._retried: list[Piece] = []  # likely, but found wanting from afar
 
-    def detect(self, step: Step, targets: Sequence[Target], places: Sequence[Ribbon], is_last: bool) -> Keyframe:
+    def detect(
+        self, step: Step, targets: Sequence[Target], places: Sequence[Ribbon], is_last: bool
+    ) -> Keyframe:
         """Look at a step's last frame as far as that is due, and at some `places` in any case."""
         moment, seen = step.end, [target for target in targets if target.follower.seen]
         self._age_dismissed(step)
@@ -101,7 +103,9 @@ class Keyframes:
         closer = self._finder.look_closely(
             moment, seeds + [p.ribbon for p in faint + self._retried]
         )
-        clear = _apart_from(closer, [piece for piece, well in found if well])
+        clear = _apart_from(
+            closer, [p for p, well in found if well and (p.score >= WORTH_A_LOOK or p not in fresh)]
+        )
         pieces = best_of_rivals(closer) + clear
         known = [t for t in seen if self._spares_known and not t.in_doubt and t.believed]
         new, redrawn = [], []
@@ -115,7 +119,12 @@ class Keyframes:
         barren = _apart_from(lines + redrawn, faint + new)
         self._retried = [p for p in barren if p in clear and p.score >= WORTH_A_LOOK]
         if not self._everywhere:
-            self._dismissed += [_Dismissed(p.ribbon, p.score, moment.time) for p in barren]
+            inner = [
+                p
+                for p in barren
+                if within(p.ribbon.padded(0.3, 0.3).polygon, (0, 0, *moment.size)).all()
+            ]
+            self._dismissed += [_Dismissed(p.ribbon, p.score, moment.time) for p in inner]
         marked += [piece.ribbon for piece in redrawn] + [line.ribbon for line in lines]
         return Keyframe(lines, self._finder.redraw(moment, redrawn)), marked
 
@@ -144,7 +153,9 @@ class Keyframes:
 
 def _guides(seen: list[Target], places: list[Ribbon] | None = None) -> list[DetectedLine]:
     if places is not None:
-        seen = [seen[j] for j in sorted({j for _, j, _ in overlaps(places, [t.shown for t in seen])})]
+        seen = [
+            seen[j] for j in sorted({j for _, j, _ in overlaps(places, [t.shown for t in seen])})
+        ]
     return [t.guide.moved(t.follower.pose) for t in seen if len(t.guide.vertices)]
 
 
@@ -154,7 +165,7 @@ def _apart_from(better: Sequence[Piece | DetectedLine], pieces: list[Piece]) -> 
     shared: dict[int, float] = defaultdict(float)
     for i, _, common in pairs:
         shared[i] += common
-    return [piece for i, piece in enumerate(pieces) if shared[i] < piece.ribbon.shape.area / 3]
+    return [piece for i, piece in enumerate(pieces) if shared[i] < piece.ribbon.area / 3]
 
 
 def _cover(pieces: list[Piece], targets: list[Target]) -> list[tuple[float, list[Target]]]:

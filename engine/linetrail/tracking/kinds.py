@@ -29,6 +29,7 @@ class MotionRecord:
     zoom: float = 1.0
     with_background: float = 0.0  # how far it went along with the background
     alone: float = 0.0  # how far it went by itself
+    unwitnessed: float = 0.0  # how far it went while no background showed
     left_behind: float = 0.0  # how far the background went while it stayed
 
     def add(self, motion: Motion, before: Array, step: Step, camera: CameraMotion | None) -> None:
@@ -44,6 +45,7 @@ class MotionRecord:
         self.zoom *= (magnification(motion.pose) / magnification(before)) ** math.copysign(1, way)
         self.excursion = max(self.excursion, math.hypot(self.x, self.y))
         if camera is None:
+            self.unwitnessed += own * (step.seconds > 0)
             return
         background = (project(start, camera.matrix) - start) * way
         behind = math.hypot(*background)
@@ -80,7 +82,8 @@ class MotionRecord:
 
     @property
     def kind(self) -> Kind:
-        if self.with_background > max(self.alone, self.left_behind, LEAST_EVIDENCE / 2):
+        against = max(self.alone, self.left_behind, self.unwitnessed / 2, LEAST_EVIDENCE / 2)
+        if self.with_background > against:
             return Kind.SCENE
         if self.excursion < LEAST_TRAVEL:
             return Kind.FIXED if self.left_behind >= LEAST_EVIDENCE else Kind.UNKNOWN

@@ -154,9 +154,8 @@ class Motion:
         """How far apart two poses put the line's ends, in thicknesses."""
         if a is b:
             return 0.0
-        change = (a - b)[:2]
-        ends = self.ribbon.centre[[0, -1]] @ change[:, :2].T + change[:, 2]
-        return float(np.abs(ends).max()) / self.thickness
+        ends = cv2.transform(self.ribbon.centre[None, :: len(self.ribbon.top) - 1], (a - b)[:2])
+        return cv2.norm(ends, cv2.NORM_INF) / self.thickness
 
     def steady(self, step: Step) -> Path:
         seconds = [part.seconds for part in step.parts]

@@ -142,7 +142,7 @@ def _pose_by_look(lost: Target, found: Target, moment: Moment) -> Array | None:
             if not is_found or is_other or not share_a_row(placed, ribbon):
                 continue
             start, end = (place * own.length / placed.length for place in placed.span(ribbon))
-            comparison = follower.appearance.compare(template, match.strip)
+            comparison = follower.appearance.compare(template, match)
             look = look_of(comparison, match, motion, HIDDEN, (start, end))
             common = min(end, look.shown[1]) - max(start, look.shown[0])
             if look.seen and look.doubt <= allowed and common > 0.6 * min(end - start, own.length):
@@ -184,6 +184,4 @@ def _is_replaced(lost: Target, found: Target) -> bool:
         return False
     a, b = lost.ribbon, found.ribbon
     at_rest = lost.follower.motion.resting and found.follower.motion.resting
-    return (
-        at_rest and alike(a, b) and common_area(a, b) > SAME_PLACE * min(a.shape.area, b.shape.area)
-    )
+    return at_rest and alike(a, b) and common_area(a, b) > SAME_PLACE * min(a.area, b.area)

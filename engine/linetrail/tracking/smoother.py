@@ -11,7 +11,7 @@ import numpy as np
 
 from linetrail.events import Origin
 from linetrail.geometry import Array
-from linetrail.geometry.boxes import bounds, common_area, iou, overlaps, touch
+from linetrail.geometry.boxes import bounds, common_area, overlaps
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import IDENTITY
 from linetrail.tracking.follower import Follower
@@ -101,11 +101,9 @@ class Smoother:
         for i, j, common in overlaps([t.shown for t in looked_at], [t.shown for t in seen]):
             target, other = looked_at[i], seen[j]
             if other is not target and other.follower.seen and target.follower.seen:
-                if target.follower.jumped and iou(other.shown, target.shown) > SAME_PLACE:
+                if target.follower.jumped and common > SAME_PLACE * target.shown.area:
                     _keep_off(target, other, step)
-                elif (
-                    common > CROSSED * target.shown.shape.area and not target.follower.motion.crawls
-                ):
+                elif common > CROSSED * target.shown.area and not target.follower.motion.crawls:
                     crossed.add(target)
         for target in looked_at:
             if target not in crossed:
@@ -198,12 +196,10 @@ def is_long_enough(step: Step) -> bool:
 
 def occupant(moment: Moment, ribbon: Ribbon, targets: Sequence[Target]) -> Target | None:
     """The target, if any, that was seen where this ribbon lies."""
-    box = bounds(ribbon.polygon, moment.size)
     for target in targets:
         if seen := target.observations.get(moment):
             placed = target.placed(seen.pose)
-            if touch(box, bounds(placed.polygon, moment.size)):
-                smaller = min(ribbon.shape.area, placed.shape.area)
-                if common_area(ribbon, placed) > SAME_PLACE * smaller:
-                    return target
+            common = common_area(ribbon, placed)
+            if common and common > SAME_PLACE * min(ribbon.area, placed.area):
+                return target
     return None

@@ -34,6 +34,7 @@ YOUTH = 0.5  # seconds in which views count for less: they may hold a trace of w
 ROOM_TO_GROW = 2.0  # thicknesses
 DRIFT, MOST_DRIFT = 0.08, 0.25  # shares of its length by which perspective moves a line's ends
 NEARER = 1.3  # a line that has come to look so much longer can be drawn better
+RECEDED = 0.5  # and one that looks so much shorter, only worse
 NEW_TEMPLATE_IOU = 0.8
 
 
@@ -74,6 +75,7 @@ class Target:
         self.is_absorbed = False  # whether another track has taken in its text
         self._is_sliding_in = False
         self._had_grown, self._drawn_length = False, cell.ribbon.length
+        self._longest_drawn = cell.ribbon.length
         self._placed: tuple[Ribbon, Array, Ribbon] | None = None
 
     @property
@@ -102,7 +104,7 @@ class Target:
 
     @property
     def confidence(self) -> float:
-        return fmean([vote for vote in self.votes if vote] or [0.0])
+        return sum(self.votes) / max(len(self.votes) - self.votes.count(0), 1)
 
     @property
     def believed(self) -> bool:
@@ -144,6 +146,9 @@ class Target:
     def redraw(self, cell: Cell, moment: Moment, may_shrink: bool) -> None:
         """Take the outline of a cell that was found on it."""
         follower, to_own = self.follower, np.linalg.inv(self.follower.pose)
+        self._longest_drawn = max(self._longest_drawn, cell.ribbon.length)
+        if cell.ribbon.length < RECEDED * self._longest_drawn and self._is_drawn_as(cell):
+            return
         own = cell.line.moved(to_own)
         self.guide, drawn = own if cell.is_verified else self.guide, own.ribbon
         is_whole = may_shrink or follower.look.sight is Sight.WHOLE
@@ -227,6 +232,12 @@ class Target:
             is_cut = (first and not start) or (last and end == own.length)
             places = outline.origin + start, outline.origin + end
             self.reader.see(moment.frame, ribbon, places, quality, is_cut)
+
+    def _is_drawn_as(self, cell: Cell) -> bool:
+        """Whether only perspective and distance can account for the difference."""
+        start, end = cell.ribbon.span(self.ribbon)
+        error = max(abs(start), abs(end - cell.ribbon.length))
+        return not any(self.outline.open_ends) and error < self._drift(cell.ribbon, MOST_DRIFT)
 
     def _drift(self, ribbon: Ribbon, share: float) -> float:
         return share * ribbon.length * self.record.has_perspective
