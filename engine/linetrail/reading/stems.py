@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -13,6 +15,7 @@ ZOOM = 4  # rows for each of the strip's, which measures heights to a fraction o
 REACH = 7  # pixels from a character's position to its stem
 AGREEMENT = 0.02  # between the heights of a line's ascenders
 SHORTER = 0.89, 0.968  # the heights that a capital can have, as shares of theirs
+MEASURED = ("I", 0.6), ("l", 0.4)  # blur can shorten a stem, so other views keep their say
 
 
 def with_measured_capitals(characters: list[Character], strip: Array) -> list[Character]:
@@ -40,7 +43,7 @@ def with_measured_capitals(characters: list[Character], strip: Array) -> list[Ch
     bars = letters[(abs(height / usual - 1) < 0.15) & (width < 0.6 * height)]
     shares = _heights(bars, xs[doubtful], 2 * REACH) / usual
     capitals = np.array(doubtful)[(SHORTER[0] < shares) & (shares < SHORTER[1])]
-    return [c.written_as("I") if i in capitals else c for i, c in enumerate(characters)]
+    return [replace(c, choices=MEASURED) if i in capitals else c for i, c in enumerate(characters)]
 
 
 def _letter_shapes(ink: Array) -> Array:

@@ -30,6 +30,7 @@ STACKED = 1.4  # how much better their mean is than one
 WORD_LETTERS = 4
 MISREAD = 80  # percent alike
 SMALLEST_READ = 8.0  # pixels thick, before its turn
+SMALL = 18.0  # pixels thick: enough to explain an unsure reading, among upright lines
 TRIES = 2  # at a line that none can read
 MOST_READINGS = 8  # before the track ends, other than of a view that is better than all before
 # Probabilities of the least sure character: from one view, and from several that agree.
@@ -244,12 +245,14 @@ class TrackReader:
     def _recognised(self, view: View) -> Reading:
         recogniser, began = self._readers.recogniser, time.thread_time()
         assert recogniser is not None
-        if self._turned is None:
-            reading, turned = view.read_either_way(recogniser, self._readers.upright > 0)
+        among_upright = self._readers.upright > 0
+        is_small = self.best and self.best.ribbon.thickness < SMALL
+        if self._turned is None and not (among_upright and view.is_level and is_small):
+            reading, turned = view.read_either_way(recogniser, among_upright)
             self._readers.upright += (view.is_level and reading.is_sure) * (-1 if turned else 1)
             self._turned = turned if reading.is_legible else None
         else:
-            reading = view.read(recogniser, self._turned)
+            reading = view.read(recogniser, bool(self._turned))
         self._readers.seconds += time.thread_time() - began
         return reading
 

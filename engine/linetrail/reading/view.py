@@ -18,7 +18,6 @@ MARGIN_ACROSS = 0.18
 MAX_CROP_HEIGHT = 192
 CROP_QUALITY = 95
 LEVEL_BIAS = 0.1  # of confidence: level text is seldom upside down, though "906" reads both ways
-UPRIGHT_BIAS = 0.3  # and less often still where the other lines are upright
 
 
 def with_margins(ribbon: Ribbon) -> Ribbon:
@@ -63,12 +62,13 @@ class View:
         Columns of upright characters need no third way: the network reads them lying down.
         """
         forward = self.read(recogniser, turned=False)
-        bias = (UPRIGHT_BIAS if among_upright else LEVEL_BIAS) * self.is_level
+        bias = LEVEL_BIAS * self.is_level
         if forward.is_sure or forward.confidence + bias >= 1:
             return forward, False
         backward = self.read(recogniser, turned=True)
         turned = backward.is_legible and backward.confidence > forward.confidence + bias
-        turned &= backward.is_sure or not forward.script  # upside down, any script may look Latin
+        if forward.script or (among_upright and self.is_level):
+            turned &= backward.is_sure  # upside down, anything may look like a few Latin letters
         return (backward, True) if turned else (forward, False)
 
     def crop(self, turned: bool) -> Crop:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -12,13 +12,12 @@ from linetrail.geometry import Array, Span
 from linetrail.models.classifier import sigmoid
 from linetrail.models.network import Network
 from linetrail.tracking.alignment import Match, Template
-from linetrail.tracking.strips import END_COLUMNS, ROWS, SIDE_ROWS, Grid, Strip
+from linetrail.tracking.strips import END_COLUMNS, SIDE_ROWS, Grid, Strip
 
 STRIDE = 2  # columns of a strip to one answer
 ANSWERS = ("was_text", "text", "changed", "covered", "blend", "border")
 IMPURE = 0.5  # the probability from which a view shows a blend
 NEW_GROUND = 8  # grey levels
-STIRRED = 0.3  # of a line's contrast
 MARGIN = END_COLUMNS // STRIDE
 INK_DEPTH = (
     0.65  # what is darker than ink by this share of the contrast is background, whatever it does
@@ -101,11 +100,7 @@ class Appearance:
         self._network = network
 
     def compare(self, anchor: Template, match: Match) -> Comparison:
-        """No character has changed where no ink has: what the network sees there is moire."""
-        seen = self._answers(anchor.yuv, anchor.inside, match.strip)
-        nearby = cv2.dilate(stir(anchor, anchor.values, match.values)[None], np.ones((1, ROWS)))
-        is_stirred = nearby[0, ::STRIDE] > STIRRED
-        return replace(seen, changed=seen.changed * is_stirred, blend=seen.blend * is_stirred)
+        return self._answers(anchor.yuv, anchor.inside, match.strip)
 
     def between(self, before: Strip, after: Strip) -> Comparison:
         return self._answers(before.yuv, before.inside, after)

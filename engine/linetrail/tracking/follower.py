@@ -184,10 +184,12 @@ class Follower:
                 rival = template.aligned(template.match(pyramid, guess[-1]))
                 path, best = (guess, rival) if self._is_better(rival, best) else (path, best)
         may_search = self.seen and not step.cut and (len(path) == 1 or not motion.resting)
-        if may_search and best.score < enough and not best.is_whole:
-            reach = max(SEARCH_REACH * motion.thickness, SEARCH_PIXELS * max(step.end.size))
-            rival = template.search(pyramid, expected[-1], 2 * reach, reach)
-            path, best = (expected, rival) if self._is_better(rival, best) else (path, best)
+        reach = max(SEARCH_REACH * motion.thickness, SEARCH_PIXELS * max(step.end.size))
+        for is_plane in (True, False) if may_search else ():
+            is_open = best.score < enough and not best.is_whole
+            if is_open and (way := motion.on_plane(step) if is_plane else expected):
+                rival = template.search(pyramid, way[-1], 2 * reach, reach)
+                path, best = (way, rival) if self._is_better(rival, best) else (path, best)
         self.jumped |= motion.distance(best.pose, expected[-1]) > 0.5
         return (path, best) if best.is_found else (expected, None)
 
@@ -204,6 +206,8 @@ class Follower:
             yield still
         elif self.seen:
             yield motion.coasted if len(motion.coasted) == len(still) else motion.steady(step)
+        if is_thorough and (path := motion.on_plane(step)):
+            yield path
         if (is_thorough or (self.seen and not motion.resting)) and not step.cut:
             yield motion.flowed(step) or still
         if step.camera and not step.camera.is_still:

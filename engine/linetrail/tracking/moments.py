@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
 
 from linetrail.geometry import Array, Size
 from linetrail.geometry.boxes import bounds
@@ -12,6 +16,8 @@ from linetrail.selection import keeps_place
 from linetrail.tracking.changes import Change
 from linetrail.tracking.strips import Pyramid
 from linetrail.video.frame import Frame
+
+FEATURES = 600
 
 
 @dataclass(eq=False)
@@ -34,6 +40,15 @@ class Moment:
     @property
     def size(self) -> Size:
         return self.frame.size
+
+    @cached_property
+    def features(self) -> tuple[Array, Array | None]:
+        """Corners of the thumbnail that can be recognised anywhere: places and descriptors."""
+        finder = cv2.ORB.create(
+            FEATURES, nlevels=5, edgeThreshold=15, patchSize=21, fastThreshold=10
+        )
+        corners, descriptors = finder.detectAndCompute(self.grey, None)
+        return np.array([corner.pt for corner in corners]) + 0.5, descriptors
 
 
 def is_searched(ribbon: Ribbon, moment: Moment, selection: Selection) -> bool:

@@ -26,6 +26,8 @@ FLOW_REACH = 64  # pixels around a line in which its flow is sought
 FLOW_ERROR = 16.0  # mean grey levels between a point's window and its match
 INLIER_DISTANCE = 0.8  # thumbnail pixels
 STILL_DISTANCE = 0.06  # thumbnail pixels
+PLANE_ERROR, PLANE_POINTS = 2.0, 16  # thumbnail pixels, and the fewest points that make a plane
+LONG_FRAME = 0.06  # seconds, in which things can move further than the flow reaches
 LINE_POINTS = np.array([[0.2], [0.5], [0.8]])  # shares of a line's length
 SLOWEST = 0.6  # thicknesses a second: a slower line is at rest
 JITTER = 0.12  # thicknesses that a line at rest may shake by
@@ -106,6 +108,23 @@ class Step:
         return CameraMotion(matrix, places[agree]) if 0.6 < magnification(affine) < 1.6 else None
 
     @cached_property
+    def plane(self) -> Array | None:
+        """The homography of the largest flat thing that moved, however far: a lorry's side, say."""
+        if not self.changed or min(self.end.grey.shape) < 4 * FLOW_WINDOW:
+            return None
+        (before, ours), (after, theirs) = self.start.features, self.end.features
+        if ours is None or theirs is None:
+            return None
+        matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(ours, theirs)
+        pairs = np.array([(before[m.queryIdx], after[m.trainIdx]) for m in matches])
+        pairs = pairs[np.ptp(pairs, axis=1).max(axis=1) > PLANE_ERROR] / self.changed.scale
+        if len(pairs) < PLANE_POINTS:
+            return None
+        error = PLANE_ERROR / self.changed.scale
+        matrix, agree = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.RANSAC, error, None, 300)
+        return matrix if matrix is not None and agree.sum() >= PLANE_POINTS else None
+
+    @cached_property
     def scroll(self) -> Array:
         """The one shift that explains most of what changed, however far that is."""
         assert self.changed is not None
@@ -167,6 +186,12 @@ class Motion:
     def carried(self, step: Step, matrix: Array) -> Path:
         return bent([self.pose] * len(step.shares), matrix @ self.pose, step)
 
+    def on_plane(self, step: Step) -> Path | None:
+        if abs(step.seconds) < LONG_FRAME * len(step.shares) or step.plane is None:
+            return None
+        corners = project(self.ribbon.polygon, self.pose)
+        return self._carried_to(step, corners, project(corners, step.plane), self.thickness)
+
     def flowed(self, step: Step) -> Path | None:
         """Along the flow around the line, which also shows how it turns and stretches."""
         around = self.ribbon.moved(self.pose).padded(0.5, 0.7)
@@ -188,11 +213,14 @@ class Motion:
         moved, found = _flow(before, after, points, guesses, 2 * FLOW_WINDOW, levels=2)
         if found.sum() < 4:
             return None
-        affine, _ = cv2.estimateAffine2D(points[found], moved[found], None, cv2.RANSAC, 1.5, 40)
-        if affine is None or not 0.7 < magnification(affine) < 1.4:
+        before, after = (project(p[found], np.linalg.inv(to_window)) for p in (points, moved))
+        return self._carried_to(step, before, after, 1.5 / magnification(to_window))
+
+    def _carried_to(self, step: Step, before: Array, after: Array, error: float) -> Path | None:
+        affine, _ = cv2.estimateAffine2D(before, after, None, cv2.RANSAC, error, 40)
+        if affine is None or not 0.6 < magnification(affine) < 1.6:
             return None
-        matrix = np.linalg.inv(to_window) @ np.vstack([affine, (0, 0, 1)]) @ to_window
-        return self.carried(step, matrix)
+        return self.carried(step, np.vstack([affine, (0, 0, 1)]))
 
     def moved(self, pose: Array, offset: Array, seconds: float) -> Array:
         """A pose, shifted by `offset` and turned for so long."""

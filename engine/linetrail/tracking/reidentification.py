@@ -37,7 +37,7 @@ class Reidentification:
 
     def recognise(self, found: Target, past: Past, moment: Moment) -> Target | None:
         """The lost track that a new target turns out to be. It takes the target over."""
-        candidates = self._candidates(found, moment)
+        candidates = self._candidates(found, moment)[:CANDIDATES]
         for lost in candidates:
             if (pose := _pose_by_look(lost, found, moment)) is not None:
                 return self._resume(lost, found, pose, moment)
@@ -81,7 +81,7 @@ class Reidentification:
             for t in gone
             if t.last[1] <= found.first[1] + OVERLAP_SECONDS
         }
-        return sorted((t for t in costs if costs[t] < math.inf), key=costs.__getitem__)[:CANDIDATES]
+        return sorted((t for t in costs if costs[t] < math.inf), key=costs.__getitem__)
 
     def _resume(self, lost: Target, found: Target, pose: Array | None, moment: Moment) -> Target:
         """`pose` takes the lost line's coordinates to the found one's. None is end to end."""

@@ -14,6 +14,7 @@ from tests.engine.reading.signs import read_caption, spelt
         ("AB1O4", 3, "0", "AB104"),
         ("12.O5", 3, "0", "12.05"),
         ("2202l912", 4, "1", "22021912"),
+        ("LSI5 EBC", 2, "1", "LS15 EBC"),
         ("H0TEL", 1, "O", "HOTEL"),
         ("the FBl said", 6, "I", "the FBI said"),
         ("oh no", 0, "O", "Oh no"),

@@ -15,6 +15,7 @@ from tests.engine.tracking.clips import (
     decode,
     encode,
     font,
+    landscape,
     noisy,
     panel,
     plain,
@@ -98,6 +99,28 @@ def test_a_parked_cars_plate_is_one_track_through_headlights_and_the_switch_to_i
 def test_a_word_that_is_upside_down_is_read():
     label = cv2.rotate(sign(scenery(1), "FRAGILE", 150, 130, 36), cv2.ROTATE_180)
     assert track([label] * 6, read=True).texts == ["FRAGILE"]
+
+
+def test_a_word_that_is_upside_down_is_read_among_upright_ones():
+    label = cv2.rotate(sign(scenery(1), "FRAGILE", 150, 70, 36), cv2.ROTATE_180)
+    label = sign(label, "Loading bay", 120, 60)
+    assert track([label] * 6, read=True).texts == ["Loading bay", "FRAGILE"]
+
+
+def test_the_numbers_on_a_passing_lorry_keep_their_ids_at_five_frames_a_second():
+    side = cv2.Canny(landscape(3), 20, 40)[:HEIGHT, :, None] // 2 + landscape(4)[:HEIGHT] // 2
+    for row, text in enumerate(["221411", "44986"]):
+        side = sign(side, text, 760, 100 + 70 * row, 24)
+    receding = cv2.getPerspectiveTransform(
+        np.float32([(0, 0), (600, 0), (600, HEIGHT), (0, HEIGHT)]),
+        np.float32([(0, -20), (WIDTH, 60), (WIDTH, HEIGHT - 40), (0, HEIGHT + 20)]),
+    )
+
+    def picture(n):
+        view = receding @ [[1, 0, 115 * n - 730], [0, 1, 0], [0, 0, 1]]
+        return cv2.warpPerspective(side, view, (WIDTH, HEIGHT), scenery(1), borderMode=5)
+
+    assert track(map(picture, range(5)), rate=5).spans == [(0, 4), (0, 4)]
 
 
 def test_a_word_in_lights_is_one_track():
