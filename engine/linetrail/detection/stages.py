@@ -32,4 +32,4 @@ ARRANGEMENTS = {
     Method.SKELETON: Stages(text_map=False, characters=False, junctions=True, repetition=False),
 }
 # A video gives a line many chances, and reports none that one look leaves in much doubt.
-IN_VIDEO = Stages(colour_when_sure=False, least_score=0.77)
+IN_VIDEO = Stages(colour_when_sure=False, least_score=0.74)

@@ -30,7 +30,7 @@ def arc_lengths(points: Array) -> Array:
 def interpolate(at: Array, known: Array, points: Array) -> Array:
     """`np.interp` for (n, 2) points."""
     pairs = np.ascontiguousarray(points, float).view(complex)[:, 0]
-    return np.interp(at, known, pairs).view(float).reshape(*at.shape, 2)
+    return np.asarray(np.interp(at, known, pairs)).view(float).reshape(*at.shape, 2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -105,9 +105,10 @@ class TrackReader:
         )
 
     def read_now(self) -> Reading:
-        """The reading, without waiting for its turn if there is none yet."""
-        if self._can_read and not self._votes:
-            self._read(self._album.fullest())
+        """The reading, without waiting for its turn if none is legible yet."""
+        if self._can_read and not self.reading.is_legible:
+            if self._is_better(fullest := self._album.fullest()):
+                self._read(fullest)
         return self.reading
 
     def finish(self) -> None:
@@ -128,15 +129,20 @@ class TrackReader:
         )
 
     def reads_like(self, other: TrackReader, strictly: bool) -> bool:
-        """Whether two tracks say the same. Unsure readings may differ a little."""
+        """Whether a new track says what this lost one did. Unsure readings may differ a little."""
         is_small = not other.best or other.best.ribbon.thickness < SMALLEST_READ
-        if is_small or not self.read_now().is_legible or not other.read_now().is_legible:
+        if is_small or not other.read_now().is_legible:
             return False
+        self.finish()
         if strictly:
             return "".join(self.reading.text.split()) == "".join(other.reading.text.split())
         a, b = letters(self.reading), letters(other.reading)
         is_sure = self.reading.is_sure and other.reading.is_sure
-        return len(a) > 1 and fuzz.ratio(a, b) >= (100 if is_sure else MISREAD)
+        return (
+            len(a) > 1
+            and self.reading.is_legible
+            and fuzz.ratio(a, b) >= (100 if is_sure else MISREAD)
+        )
 
     def is_contradicted(self, frame: Frame, ribbon: Ribbon) -> bool:
         """Whether a whole view of the line and those before it are sure of different words."""

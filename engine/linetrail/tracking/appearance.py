@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -12,12 +12,13 @@ from linetrail.geometry import Array, Span
 from linetrail.models.classifier import sigmoid
 from linetrail.models.network import Network
 from linetrail.tracking.alignment import Match, Template
-from linetrail.tracking.strips import END_COLUMNS, SIDE_ROWS, Grid, Strip
+from linetrail.tracking.strips import END_COLUMNS, ROWS, SIDE_ROWS, Grid, Strip
 
 STRIDE = 2  # columns of a strip to one answer
 ANSWERS = ("was_text", "text", "changed", "covered", "blend", "border")
 IMPURE = 0.5  # the probability from which a view shows a blend
 NEW_GROUND = 8  # grey levels
+LONG, STIRRED = 20, 0.3  # thicknesses, and a share of a line's contrast
 MARGIN = END_COLUMNS // STRIDE
 INK_DEPTH = (
     0.65  # what is darker than ink by this share of the contrast is background, whatever it does
@@ -100,7 +101,12 @@ class Appearance:
         self._network = network
 
     def compare(self, anchor: Template, match: Match) -> Comparison:
-        return self._answers(anchor.yuv, anchor.inside, match.strip)
+        """A long line gives noise and moire many chances, so there the ink must have moved too."""
+        seen = self._answers(anchor.yuv, anchor.inside, match.strip)
+        if anchor.grid.columns < LONG * ROWS:
+            return seen
+        nearby = cv2.dilate(stir(anchor, anchor.values, match.values)[None], np.ones((1, ROWS)))
+        return replace(seen, changed=seen.changed * (nearby[0, ::STRIDE] > STIRRED))
 
     def between(self, before: Strip, after: Strip) -> Comparison:
         return self._answers(before.yuv, before.inside, after)

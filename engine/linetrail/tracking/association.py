@@ -132,7 +132,8 @@ class Association:
         is_other = not in_row and iou(cell.ribbon, target.shown) < SAME_LINE
         if not in_row and sum(c.ribbon.length for c in cells) < SAME_LINE * target.shown.length:
             return  # a few letters beside something in front, drawn askew
-        is_disputed = bool(others) or is_other or target.would_shrink_to(cell)
+        is_askew = is_other or not (in_row or cell.is_verified)
+        is_disputed = bool(others) or is_askew or target.would_shrink_to(cell)
         target.observations[moment] = Observation(follower.pose, Origin.DETECTED)
         if cell.is_verified and not is_other:
             target.vote(cell.line.confidence)
@@ -145,7 +146,7 @@ class Association:
             return
         has_paused = bool(others) and is_crawl(target, cell)
         if not is_disputed or (
-            follower.look.sight is Sight.PART and not is_other and not has_paused
+            follower.look.sight is Sight.PART and not is_askew and not has_paused
         ):
             target.split_votes = 0
             target.redraw(cell, moment, may_shrink=False)

@@ -19,6 +19,7 @@ CUT_DIFFERENCE = 14.0  # mean grey levels from one frame to the next,
 CUT_RATIO = 2.5  # and so many times those of the frame before
 BLOCK = 8  # thumbnail pixels
 SUDDEN_DIFFERENCE, SUDDEN_RATIO = 4, 2  # the same for a block, against those around it
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Mask:
@@ -63,7 +64,7 @@ class Change(Mask):
 
     @property
     def sudden(self) -> Array:
-        around = cv2.dilate(self.jolts, None)
+        around = cv2.dilate(self.jolts, NEIGHBOURS)
         return cv2.resize(around, self.pixels.shape[::-1], interpolation=cv2.INTER_NEAREST)
 
 
@@ -93,7 +94,9 @@ class ChangeMonitor:
         self._searched = searched
         self._reference: Array | None = None
         self._stir = 0.0
-        self._unrest = np.zeros([-(-side // BLOCK) for side in searched.pixels.shape], np.uint8)
+        self._unrest: Array = np.zeros(
+            [-(-side // BLOCK) for side in searched.pixels.shape], np.uint8
+        )
 
     def is_cut(self, before: Array, after: Array) -> bool:
         """Show it the grey thumbnails of each frame that has changed, and of the one before."""
@@ -124,5 +127,5 @@ class ChangeMonitor:
         """What moves has stirred the blocks nearby on the frames before."""
         blocks = cv2.resize(cv2.blur(difference, (BLOCK, BLOCK)), self._unrest.shape[::-1])
         usual = cv2.convertScaleAbs(self._unrest, None, SUDDEN_RATIO, SUDDEN_DIFFERENCE)
-        self._unrest = cv2.max(cv2.dilate(blocks, None), self._unrest // 2)
+        self._unrest = cv2.max(cv2.dilate(blocks, NEIGHBOURS), self._unrest // 2)
         return cv2.compare(blocks, usual, cv2.CMP_GT)

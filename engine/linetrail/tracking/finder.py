@@ -93,10 +93,10 @@ class Finder:
             pieces += found
         return pieces
 
-    def redraw(self, moment: Moment, pieces: list[Piece]) -> list[DetectedLine]:
-        """Outlines for pieces of known lines."""
+    def redraw(self, moment: Moment, pieces: list[Piece], plain: list[Piece]) -> list[DetectedLine]:
+        """Outlines for pieces of known lines. `plain` ones hold no surprise."""
         started = time.thread_time()
-        refined = [piece for piece in pieces if was_seen_well(piece)]
+        refined = [piece for piece in plain if was_seen_well(piece)]
         if rough := [piece for piece in pieces if piece not in refined]:
             refined += self._detector.refined(_image(moment), rough)
         self.seconds["second look"] += time.thread_time() - started

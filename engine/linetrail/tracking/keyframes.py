@@ -108,13 +108,16 @@ class Keyframes:
         )
         pieces = best_of_rivals(closer) + clear
         known = [t for t in seen if self._spares_known and not t.in_doubt and t.believed]
-        new, redrawn = [], []
+        new, redrawn, plain = [], [], []
         for piece, (bare, owners) in zip(pieces, _cover(pieces, known), strict=True):
             is_asked = any(piece.ribbon.shape.intersects(place.shape) for place in places)
             if is_asked or not owners or bare > (1 - MOSTLY_KNOWN) * piece.ribbon.length:
                 new.append(piece)
             elif piece in closer or _disagrees(piece, bare, owners):
                 redrawn.append(piece)
+                is_alone = len(owners) == 1 and bare < piece.ribbon.thickness
+                if is_alone or any(target.follower.motion.crawls for target in owners):
+                    plain.append(piece)
         lines = self._finder.lines(moment, new, _guides(seen, [piece.ribbon for piece in new]))
         barren = _apart_from(lines + redrawn, faint + new)
         self._retried = [p for p in barren if p in clear and p.score >= WORTH_A_LOOK]
@@ -126,7 +129,7 @@ class Keyframes:
             ]
             self._dismissed += [_Dismissed(p.ribbon, p.score, moment.time) for p in inner]
         marked += [piece.ribbon for piece in redrawn] + [line.ribbon for line in lines]
-        return Keyframe(lines, self._finder.redraw(moment, redrawn)), marked
+        return Keyframe(lines, self._finder.redraw(moment, redrawn, plain)), marked
 
     def _wanted(self, ribbon: Ribbon, moment: Moment) -> bool:
         return is_searched(ribbon, moment, self._selection)

@@ -13,7 +13,7 @@ from linetrail.geometry import Array
 from linetrail.geometry.boxes import Box, area, hull
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import scaling, shift
-from linetrail.tracking.changes import Mask, strongest_channel
+from linetrail.tracking.changes import NEIGHBOURS, Mask, strongest_channel
 from linetrail.tracking.motion import Step
 
 SECOND_SURVEY_SECONDS = 0.3  # after a cut: just before the shot's first frame is reported
@@ -25,7 +25,6 @@ NOVEL = 12  # grey levels of the thumbnail
 LEGIBLE = 16  # least local contrast of the thumbnail where there may be text
 MARGIN = 0.025  # of the picture's longer side, around what changed
 WINDOW_OVERHEAD = 0.03  # share of the picture that costs as much as one more call of the map
-NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Schedule:

@@ -227,7 +227,9 @@ class Target:
             whole = end - start >= own.length
             ribbon = self.ribbon if whole else own.stretched(start, end).moved(follower.pose)
             settled = min(0.65 + 0.35 * (moment.time - follower.edited_at) / YOUTH, 1)
-            quality = min(ribbon.thickness, AMPLE_THICKNESS) * follower.sharpness * settled
+            stretch = self.ribbon.length / own.length * own.thickness / self.ribbon.thickness
+            size = min(ribbon.thickness * stretch**0.5, AMPLE_THICKNESS)
+            quality = size * follower.sharpness * settled
             first, last = outline.open_ends
             is_cut = (first and not start) or (last and end == own.length)
             places = outline.origin + start, outline.origin + end
