@@ -61,7 +61,9 @@ class Paddle:
         is_text = reading.is_legible or len(reading.characters) >= NO_FLUKE
         if is_text and pitch < CROWDED and not all(map(_is_clear, reading.characters)):
             stretched = self._read(strip, round(strip.shape[1] * ROOMY / pitch))
-            reading = stretched if stretched.confidence > reading.confidence - 0.01 else reading
+            has_more = stretched.is_sure and len(stretched.characters) > len(reading.characters)
+            if has_more or stretched.confidence > reading.confidence - 0.01:
+                reading = stretched
         if reading.is_sure and any(map(_has_doubtful_space, reading.characters)):
             return self._with_spaces_of_print(reading, strip)
         return reading

@@ -29,7 +29,7 @@ RULES = [
         # In the middle of a sentence, and before no surname, a capital and a bar is an acronym.
         (r"(?<=[a-z,] [A-Z])l\b(?!['’-]| [A-Z])", "I", CERTAIN),
         # These letters differ from their capitals only in size, and most lines begin with one.
-        *((rf"^{small}(?=[a-z])", small.upper(), LIKELY) for small in "cosuvwxz"),
+        *((rf"^{small}(?=[a-z])", small.upper(), LIKELY / 2) for small in "cosuvwxz"),
         (r"(?<=[a-z])I(?![A-Z])", "l", POSSIBLE),
         (r"(?<=[A-Z])I(?=[a-z]{2})", "l", PLAUSIBLE),
     )

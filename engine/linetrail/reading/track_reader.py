@@ -23,7 +23,7 @@ PART_SECONDS = 1.0  # or this long, if the line does not show whole
 FIRST_INTERVAL = 0.4  # seconds between readings; it doubles with each
 LONGEST_INTERVAL = 6.4
 BETTER = 1.3  # a view this much better than any that was read is worth reading
-OUTDATED = 0.6  # a view this much worse than the best has no vote
+OUTDATED = 0.5  # a view this much worse than the best has no vote
 OPINIONS = 3  # the readings that vote, at the most
 STACK = 6  # views that are kept of a line in doubt
 STACKED = 1.4  # how much better their mean is than one
@@ -106,9 +106,9 @@ class TrackReader:
 
     def read_now(self) -> Reading:
         """The reading, without waiting for its turn if none is legible yet."""
-        if self._can_read and not self.reading.is_legible:
-            if self._is_better(fullest := self._album.fullest()):
-                self._read(fullest)
+        is_wanted = self._can_read and not self.reading.is_legible
+        if is_wanted and self._is_better(fullest := self._album.fullest()):
+            self._read(fullest)
         return self.reading
 
     def finish(self) -> None:
@@ -153,18 +153,24 @@ class TrackReader:
         shorter, longer = sorted(map(letters, (reading, self.reading)), key=len)
         return reading.is_sure and shorter not in longer
 
-    def merge(self, other: TrackReader, offset: float, scale: float) -> None:
-        """Take in the views of another track of this line, whose places map to ours linearly."""
+    def merge(self, other: TrackReader, offset: float, scale: float, gain: float) -> None:
+        """Take in the views of another track of this line, whose places map to ours linearly.
+
+        `gain` takes its qualities to our scale.
+        """
 
         def moved(glimpse: Glimpse) -> Glimpse:
             start, end = (offset + scale * place for place in (glimpse.start, glimpse.end))
-            return replace(glimpse, start=start, end=end)
+            return replace(glimpse, start=start, end=end, quality=gain * glimpse.quality)
 
         for glimpse in map(moved, other._album.glimpses):
             if self._album.wants(glimpse):
                 self._album.add(glimpse)
         self._votes += [
-            (vote, replace(mosaic, parts=tuple(map(moved, mosaic.parts))))
+            (
+                Vote(vote.reading, gain * vote.quality),
+                replace(mosaic, parts=tuple(map(moved, mosaic.parts))),
+            )
             for vote, mosaic in other._votes
         ]
 
@@ -238,14 +244,9 @@ class TrackReader:
         self._album.depth = STACK if self._is_in_doubt else 1
 
     def _elect(self) -> None:
-        self._votes = sorted(self._votes, key=lambda cast: -cast[0].quality)[:OPINIONS]
-        votes = [vote for vote, _ in self._votes if vote.reading.is_legible]
-        self._votes = [
-            cast
-            for cast in self._votes
-            if not votes or cast[0].quality > OUTDATED * votes[0].quality
-        ]
-        votes = [vote for vote, _ in self._votes]
+        ranked = sorted(self._votes, key=lambda cast: -cast[0].merit)[:OPINIONS]
+        least = OUTDATED * max((v.merit for v, _ in ranked if v.reading.is_legible), default=0)
+        votes = [vote for vote, _ in ranked if vote.merit >= least or vote.reading.script]
         self.reading = elect(votes) or self.reading
 
     def _recognised(self, view: View) -> Reading:

@@ -24,8 +24,13 @@ class Vote:
     quality: float  # of the view, on any positive scale
 
     @property
+    def merit(self) -> float:
+        """The recogniser's doubt says more about a view than its size and sharpness do."""
+        return self.quality * self.reading.confidence**6
+
+    @property
     def weight(self) -> float:
-        return (self.quality * self.reading.confidence**2) ** 2
+        return self.merit**2
 
 
 def elect(votes: Sequence[Vote]) -> Reading | None:

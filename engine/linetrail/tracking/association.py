@@ -21,7 +21,14 @@ from linetrail.tracking.keyframes import Keyframe
 from linetrail.tracking.lifecycle import Lifecycle
 from linetrail.tracking.looks import Sight
 from linetrail.tracking.moments import Moment
-from linetrail.tracking.partition import Share, headlines, is_crawl, parts_of_new, shared_out
+from linetrail.tracking.partition import (
+    Share,
+    headlines,
+    is_crawl,
+    is_fading,
+    parts_of_new,
+    shared_out,
+)
 from linetrail.tracking.reidentification import Reidentification
 from linetrail.tracking.smoother import SAME_PLACE, Past, Smoother, occupant
 from linetrail.tracking.target import Observation, State, Target
@@ -145,7 +152,9 @@ class Association:
         ):
             return
         has_paused = bool(others) and is_crawl(target, cell)
-        if not is_disputed or (
+        if is_disputed and in_row and not others and target.was_fleeting:
+            target.redraw(cell, moment, may_shrink=True)
+        elif not is_disputed or (
             follower.look.sight is Sight.PART and not is_askew and not has_paused
         ):
             target.split_votes = 0
@@ -205,13 +214,12 @@ class Association:
         if self._is_a_scrap(cell.ribbon) or not (traced := self._traced(cell)):
             return None
         target, past = traced
-        if (
-            may_part
-            and len(
-                parts := parts_of_new(cell, target, past, self._smoother.just_before, self._traced)
-            )
-            > 1
-        ):
+        before = self._smoother.just_before
+        parts = parts_of_new(cell, target, past, before, self._traced) if may_part else [cell]
+        if len(parts) > 1:
+            if any(is_fading(part, before, moment) for part in parts):
+                self.unsettled.append(cell.ribbon)
+                return None
             self._lost.divide([part.ribbon for part in parts], moment)
             for part in parts:
                 if begun := self._begin(part, may_part=False):

@@ -23,6 +23,7 @@ from linetrail.tracking.target import Target
 
 MERGE_DOUBT = 0.05  # a line this much less sure than its parts does not replace them
 STIRRED = 0.35  # of a line's contrast
+FADING = 1.15  # the contrast on the frame before
 TOGETHER_SECONDS = 0.25  # between the starts of two parts of one caption
 TELLING_GLYPHS, FIXED_PITCH = 9, 0.8  # so many that keep so well to one pitch are monospaced
 # In thicknesses.
@@ -91,6 +92,13 @@ def parts_of_new(
     return (
         [cell] if target.record.has_perspective else _label_and_crawl(cell, target, before, trace)
     )
+
+
+def is_fading(part: Cell, before: Moment, now: Moment) -> bool:
+    """What is left of a line that dissolves has not stayed by itself."""
+    template = Template(now.pyramid, part.ribbon, IDENTITY)
+    earlier = None if template.is_blank else template.match(before.pyramid, IDENTITY)
+    return bool(earlier and earlier.is_found and earlier.contrast > FADING)
 
 
 def _inked(template: Template) -> Array:

@@ -118,6 +118,12 @@ class Target:
         return len(self.votes) < LOOKS_WHEN_IN_DOUBT and BELIEVED * 0.7 < fmean(self.votes) < enough
 
     @property
+    def was_fleeting(self) -> bool:
+        """Whether its outline comes from one frame that was unlike those before and after it."""
+        is_new = self.state is State.TENTATIVE and not self.has_past
+        return is_new and self.follower.look.sight is Sight.PART
+
+    @property
     def is_slipping_by(self) -> bool:
         """Whether it moves so fast that the end not yet seen could come and go unexamined."""
         motion = self.follower.motion
@@ -179,7 +185,7 @@ class Target:
             start, end = self.outline.ribbon.span(theirs)
             scale = (end - start) / other.outline.ribbon.length
             offset = self.outline.origin + start - scale * other.outline.origin
-            self.reader.merge(other.reader, offset, scale)
+            self.reader.merge(other.reader, offset, scale, _stretch(other.outline.ribbon, theirs))
             self.outline.extend(theirs, other.outline.open_ends)
 
     def part(self, ribbon: Ribbon, is_heir: bool) -> Target:
@@ -227,8 +233,7 @@ class Target:
             whole = end - start >= own.length
             ribbon = self.ribbon if whole else own.stretched(start, end).moved(follower.pose)
             settled = min(0.65 + 0.35 * (moment.time - follower.edited_at) / YOUTH, 1)
-            stretch = self.ribbon.length / own.length * own.thickness / self.ribbon.thickness
-            size = min(ribbon.thickness * stretch**0.5, AMPLE_THICKNESS)
+            size = min(ribbon.thickness * _stretch(self.ribbon, own), AMPLE_THICKNESS)
             quality = size * follower.sharpness * settled
             first, last = outline.open_ends
             is_cut = (first and not start) or (last and end == own.length)
@@ -273,3 +278,9 @@ class Target:
         else:
             first, last = self.outline.snapped((first, last), slack=1.0)
         return max(start, first), min(end, last)
+
+
+def _stretch(ribbon: Ribbon, foreshortened: Ribbon) -> float:
+    """How much more of a line one view shows than another as thick."""
+    aspects = [r.length / r.thickness for r in (ribbon, foreshortened)]
+    return math.sqrt(aspects[0] / aspects[1])
