@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -26,6 +27,7 @@ CHARACTER_REACH = 4  # steps each way: a character accounts for the ink this nea
 EXPLAINED = 0.85  # the share of a strip's ink that a full reading accounts for
 CROWDED = 17  # pixels a character: with fewer, thin letters and spaces must share an answer
 ROOMY = 20
+TWO_DOTS = re.compile(r"(?<!\.)\.\.(?!\.)")  # the network is sure of these where there are three
 NO_FLUKE = 8  # characters, however unsure
 CLEAR = 0.95  # the probability of a character that is in no doubt
 SPACE_ODDS = 7.3  # the network is this slow to call a gap a space
@@ -59,8 +61,9 @@ class Paddle:
         reading = self._read(strip, strip.shape[1])
         pitch = strip.shape[1] / (len(reading.text) + 1)
         is_text = reading.is_legible or len(reading.characters) >= NO_FLUKE
-        if is_text and pitch < CROWDED and not all(map(_is_clear, reading.characters)):
-            stretched = self._read(strip, round(strip.shape[1] * ROOMY / pitch))
+        is_crowded = is_text and pitch < CROWDED and not all(map(_is_clear, reading.characters))
+        if is_crowded or TWO_DOTS.search(reading.text):
+            stretched = self._read(strip, round(strip.shape[1] * ROOMY / min(pitch, CROWDED)))
             has_more = stretched.is_sure and len(stretched.characters) > len(reading.characters)
             if has_more or stretched.confidence > reading.confidence - 0.01:
                 reading = stretched

@@ -26,7 +26,7 @@ BETTER = 1.3  # a view this much better than any that was read is worth reading
 OUTDATED = 0.5  # a view this much worse than the best has no vote
 OPINIONS = 3  # the readings that vote, at the most
 STACK = 6  # views that are kept of a line in doubt
-STACKED = 1.4  # how much better their mean is than one
+STACKED = 1.4  # how much better their mean is than one, if the line is small
 WORD_LETTERS = 4
 MISREAD = 80  # percent alike
 SMALLEST_READ = 8.0  # pixels thick, before its turn
@@ -235,7 +235,8 @@ class TrackReader:
             best = next(g for g in (best, *others) if g.frame not in self._frames_read)
             view = best.view
         self._frames_read |= {glimpse.frame for glimpse in (glimpses if count > 1 else [best])}
-        self._cast(view, merits[best] * min(count**0.25, STACKED), Mosaic((best,), True))
+        gain = min(count**0.25, STACKED) if best.ribbon.thickness < SMALL else 1
+        self._cast(view, merits[best] * gain, Mosaic((best,), True))
 
     def _cast(self, view: View, quality: float, mosaic: Mosaic) -> None:
         self._readings += 1

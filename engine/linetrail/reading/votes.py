@@ -26,7 +26,7 @@ class Vote:
     @property
     def merit(self) -> float:
         """The recogniser's doubt says more about a view than its size and sharpness do."""
-        return self.quality * self.reading.confidence**6
+        return self.quality * self.reading.confidence**3
 
     @property
     def weight(self) -> float:

@@ -216,10 +216,11 @@ class Association:
         target, past = traced
         before = self._smoother.just_before
         parts = parts_of_new(cell, target, past, before, self._traced) if may_part else [cell]
+        is_fading_out = len(parts) > 1 and any(is_fading(part, before, moment) for part in parts)
+        if may_part and (past.is_fading_in or is_fading_out):  # its template is mostly background
+            self.unsettled.append(cell.ribbon)
+            return None
         if len(parts) > 1:
-            if any(is_fading(part, before, moment) for part in parts):
-                self.unsettled.append(cell.ribbon)
-                return None
             self._lost.divide([part.ribbon for part in parts], moment)
             for part in parts:
                 if begun := self._begin(part, may_part=False):

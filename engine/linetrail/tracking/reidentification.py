@@ -68,7 +68,8 @@ class Reidentification:
         """A lost line was several: each part goes on by itself, with what was seen of it."""
         for lost in self._lifecycle.lost(moment.time):
             ours = [p for p in parts if share_a_row(p, lost.ribbon) and common_area(p, lost.ribbon)]
-            if len(ours) > 1 and lost.follower.motion.resting:
+            has_changed = lost.follower.parting.sight is Sight.CHANGED
+            if len(ours) > 1 and has_changed and lost.follower.motion.resting:
                 *others, longest = sorted(ours, key=lambda part: part.length)
                 for part in others:
                     self._lifecycle.add(lost.part(part, is_heir=False))
@@ -123,7 +124,9 @@ def _pose_by_look(lost: Target, found: Target, moment: Moment) -> Array | None:
     """Where the lost line lies, if the one found shows all or part of it."""
     ribbon, follower, motion = found.ribbon, lost.follower, lost.follower.motion
     lateness = min(max(moment.time - lost.last[1], 0), 1) * (not motion.resting)
-    allowed = DOUBTFUL if follower.parting.sight is Sight.CHANGED else follower.doubt_allowed
+    allowed = follower.doubt_allowed
+    if follower.parting.sight is Sight.CHANGED:
+        allowed = min(allowed / 2, DOUBTFUL)
     templates = dict.fromkeys([follower.template, lost.fullest_template])
     for template in () if follower.amended else templates:
         own, placed = template.ribbon, template.ribbon.moved(follower.pose)
@@ -166,7 +169,8 @@ def _went_on_as(lost: Target, found: Target) -> bool:
 
 def _is_in_place(lost: Target, found: Target, moment: Moment) -> bool:
     """Text in the scene may turn too fast to be recognised, but none takes its place at once."""
-    was_blurred = lost.record.has_perspective and lost.follower.parting.sight is Sight.HIDDEN
+    is_warped = lost.follower.parting.sight is Sight.HIDDEN or lost.follower.motion.turns_fast
+    was_blurred = lost.record.has_perspective and is_warped
     is_recent = max(moment.time - lost.last[1], lost.follower.seconds_lost) < IN_PLACE_SECONDS
     return is_recent and was_blurred and iou(lost.ribbon, found.ribbon) > SAME_PLACE
 

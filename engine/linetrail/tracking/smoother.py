@@ -17,7 +17,7 @@ from linetrail.geometry.transforms import IDENTITY
 from linetrail.tracking.follower import Follower
 from linetrail.tracking.looks import HIDDEN, Look, Sight
 from linetrail.tracking.moments import Moment
-from linetrail.tracking.motion import CameraMotion, Step, coast
+from linetrail.tracking.motion import LONG_FRAME, CameraMotion, Step, coast
 from linetrail.tracking.target import Observation, Target
 
 SECONDS_KEPT = 0.5
@@ -27,6 +27,7 @@ STEP_FRAMES = 5  # so that text shown for five frames is always seen
 STEP_SECONDS = 0.195  # or sooner, at low frame rates
 CORNER_ERROR = 0.02  # of the longer side: a corner this near to text may be its own
 CROSSED = 0.2  # of a line's area, under another: its look is not its own
+FAINT, BRIGHTENING = 0.13, 0.8  # a template's sharpness, and its contrast on the frame before
 SAME_PLACE = 0.5  # share of the smaller ribbon that two ribbons on the same text have in common
 
 
@@ -37,6 +38,7 @@ class Past:
     met: Target | None = None  # the track that it ran into
     from_met: Array = field(default_factory=lambda: IDENTITY)  # that one's coordinates to ours
     was_taken: bool = False  # whether another line stood in its place
+    is_fading_in: bool = False  # it is faint, and was fainter a moment ago
     odd: Look | None = None  # the latest look at it that differed
 
 
@@ -118,6 +120,8 @@ class Smoother:
             poses = follower.advance(step)
             look = follower.look if follower.seen else follower.parting
             past.odd = past.odd or (look if look.differs else None)
+            if was_first and -step.seconds < LONG_FRAME and newest.template.sharpness < FAINT:
+                past.is_fading_in = look.sight is not Sight.WHOLE or follower.contrast < BRIGHTENING
             if follower.seen:
                 target.record.add(follower.motion, before, step, None)
             if follower.seen and (was_first or newest.motion.resting):

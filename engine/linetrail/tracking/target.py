@@ -32,6 +32,7 @@ DISBELIEVED = 0.25  # a reported line is given up
 AMPLE_THICKNESS = 36.0  # pixels; larger text reads no better
 YOUTH = 0.5  # seconds in which views count for less: they may hold a trace of what was replaced
 ROOM_TO_GROW = 2.0  # thicknesses
+FULL_STOP = 1.0  # thicknesses that a later drawing may leave out, and a view keep
 DRIFT, MOST_DRIFT = 0.08, 0.25  # shares of its length by which perspective moves a line's ends
 NEARER = 1.3  # a line that has come to look so much longer can be drawn better
 RECEDED = 0.5  # and one that looks so much shorter, only worse
@@ -251,8 +252,9 @@ class Target:
 
     def _fit_reader(self) -> None:
         own = self.outline.ribbon
-        errors = (max(SAME_END * own.thickness, self._drift(own, s)) for s in (DRIFT, MOST_DRIFT))
-        self.reader.fit(*self.outline.span, own.thickness, *errors)
+        slack = max(SAME_END * own.thickness, self._drift(own, DRIFT))
+        excess = max(FULL_STOP * own.thickness, self._drift(own, MOST_DRIFT))
+        self.reader.fit(*self.outline.span, own.thickness, slack, excess)
 
     def _renew(self, moment: Moment, span: Span) -> None:
         own, (start, end) = self.outline.ribbon, self.outline.snapped(span)
