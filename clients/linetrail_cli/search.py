@@ -94,7 +94,11 @@ def _pages(location: str | None, server: str | None) -> Iterator[Pages]:
         with Store(location) as store:
             yield store.page
     else:
-        from linetrail_client import Client
+        from linetrail_client import Client, ServerError
 
-        with Client(server or DEFAULT_ADDRESS) as client:
-            yield client.search_page
+        try:
+            with Client(server or DEFAULT_ADDRESS) as client:
+                yield client.search_page
+        except ServerError as error:
+            hint = "" if server else ". To search a library, give --store"
+            raise ServerError(f"{error}{hint}", error.code) from None

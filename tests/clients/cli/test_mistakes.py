@@ -7,6 +7,7 @@ from PIL import Image
 
 from tests.clients.cli.clips import CLIP, FRAMES
 from tests.engine.video.encoding import encode
+from tests.support.programs import free_port
 
 
 def test_a_tap_after_the_end_is_an_error(run):
@@ -72,3 +73,9 @@ def test_a_mistake_gets_one_line_and_destroys_nothing(run, line, cause):
     assert len(errors.splitlines()) == 1
     assert Path("old.srt").read_text() == "yesterday's work"
     assert Path("clip.mp4").read_bytes() == CLIP
+
+
+def test_a_search_with_no_store_and_no_server_names_both(run, monkeypatch):
+    monkeypatch.setattr("linetrail_cli.search.DEFAULT_ADDRESS", f"127.0.0.1:{free_port()}")
+    status, _, errors = run("search ferry")
+    assert status == 1 and "linetrail serve" in errors and "--store" in errors
