@@ -19,7 +19,7 @@ from linetrail.geometry.transforms import shift
 from linetrail.gestures import find_line
 from linetrail.models import Models
 from linetrail.options import Options
-from linetrail.pipeline.stream import Stream
+from linetrail.pipeline.stream import Stream, detector_for
 from linetrail.pipeline.thread_pools import one_thread
 from linetrail.reading import Readers, Recogniser, read_line
 from linetrail.reading.languages import needs_own_recogniser
@@ -68,7 +68,7 @@ class Engine:
         return self._recognisers[language]
 
     def detector(self, options: Options) -> Detector:
-        return Detector(self.models, options.method, options.guides)
+        return detector_for(options, self.models)
 
     @one_thread
     def detect(self, image: Array, options: Options) -> Detection:

@@ -35,10 +35,14 @@ from linetrail.video import Frame
 from linetrail.video.frame_rate import RateCap
 
 
-def tracker_for(options: Options, models: Models, readers: Readers) -> Tracker:
-    is_thorough = options.every_frame or options.method is not Method.AUTO
+def detector_for(options: Options, models: Models, in_video: bool = False) -> Detector:
+    is_thorough = not in_video or options.every_frame or options.method is not Method.AUTO
     stages = ARRANGEMENTS[options.method] if is_thorough else IN_VIDEO
-    detector = Detector(models, options.method, options.guides, stages)
+    return Detector(models, options.method, options.guides, stages)
+
+
+def tracker_for(options: Options, models: Models, readers: Readers) -> Tracker:
+    detector = detector_for(options, models, in_video=True)
     return Tracker(options, detector, models.appearance, readers)
 
 
@@ -47,7 +51,7 @@ class Stream:
 
     def __init__(self, models: Models, readers: Readers, options: Options) -> None:
         self._tracker = tracker_for(options, models, readers)
-        self._detector = Detector(models, options.method, options.guides)
+        self._detector = detector_for(options, models)
         self._options = options
         self._selection = options.selection
         self._length = 0.0  # seconds of video so far
