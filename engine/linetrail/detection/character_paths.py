@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linetrail.detection.characters import NONE, Characters
+from linetrail.detection.characters import Characters
 from linetrail.detection.graph import Graph, Path, solve
 from linetrail.detection.guides import Tracklets, inherit, inherited_links
 from linetrail.detection.links import character_link_features, character_links, dot, near_pairs
@@ -49,11 +49,9 @@ def find_character_paths(
     models: Models,
     time: float,
     watch: Stopwatch,
-    carried: Characters = NONE,
 ) -> CharacterPaths:
-    """`carried` rows stand in for regions that were not sought. They count only if they inherit."""
     straightened = regions.sheet.straightened
-    table = Characters.concatenate([Characters.of(regions, time), carried])
+    table = Characters.of(regions, time)
     watch.lap("regions")
     sources = [inherit(table, guide.characters, guide.across_layers) for guide in guides]
     watch.lap("guides")
@@ -96,7 +94,7 @@ def find_character_paths(
 
 def score(table: Characters, regions: Regions, models: Models) -> int:
     """Run the network on the regions that inherited nothing. Returns how many there were."""
-    unscored = np.flatnonzero(np.isnan(table.logits[: len(regions.boxes)]))
+    unscored = np.flatnonzero(np.isnan(table.logits))
     for first in range(0, len(unscored), PATCH_BATCH):
         rows = unscored[first : first + PATCH_BATCH]
         table.logits[rows] = models.characters(regions.patches(rows)).clip(
@@ -129,7 +127,7 @@ def ordered(table: Characters, rows: Array, paths: list[Path]) -> Characters:
     # Only a link from an odd end to an even one can become part of a tracklet.
     costs[(entries % 2 == 1) | (np.roll(entries, -1) % 2 == 1)] = np.inf
     used = rows[entries // 2]
-    unused = np.setdiff1d(np.flatnonzero(~np.isnan(table.logits)), used)
+    unused = np.setdiff1d(np.arange(len(table)), used)
     return replace(
         table.take(np.concatenate([used, unused])),
         on_path=np.arange(len(used) + len(unused)) < len(used),

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from linetrail.detection.character_paths import CharacterPaths, Guide, find_character_paths
-from linetrail.detection.characters import NONE, Characters
+from linetrail.detection.characters import Characters
 from linetrail.detection.findings import DetectedLine, Findings
 from linetrail.detection.fourier_mask import fourier_mask
 from linetrail.detection.fusion import Candidate, fuse
 from linetrail.detection.graph import join_ends, solve
-from linetrail.detection.guides import spare_colours
+from linetrail.detection.known_lines import carried_paths
 from linetrail.detection.map_looks import look_again, pieces_at_scales
 from linetrail.detection.outlines import reading_order
 from linetrail.detection.phog import line_strip
@@ -196,13 +196,16 @@ class Detector:
         watch: Stopwatch,
     ) -> list[CharacterPaths]:
         earlier = earlier if self.guides == Guides.ALL else ()
+        layers: list[CharacterPaths] = []
+        if self.stages.mask and earlier:
+            layers, pieces = carried_paths(image, pieces, earlier, time)
+            watch.lap("guides")
         known = Characters.concatenate([line.vertices for line in earlier])
         frame_guides = [Guide(known, across_layers=False)] if len(known) else []
         if self.stages.mask:
             sheets = list(Sheet.of_strips(image, [piece.ribbon for piece in pieces]))
         else:
             sheets = [Sheet.of_picture(image)]
-        layers = []
         sure = map(is_beyond_doubt, pieces)
         for sheet in sheets:
             regions = find_regions(sheet, GREY)
@@ -212,15 +215,9 @@ class Detector:
                 sheet = sheet.only(~np.fromiter(sure, bool, len(sheet.strips)))
             if not self.stages.colour or not sheet.strips:
                 continue
-            searched, carried = sheet, NONE
-            if frame_guides and sheet.straightened:
-                searched, carried = spare_colours(sheet, grey.table, known, time)
-                watch.lap("guides")
             guides = [Guide(grey.table, across_layers=True)] * (self.guides != Guides.NONE)
-            regions = find_regions(searched, COLOURS)
+            regions = find_regions(sheet, COLOURS)
             layers.append(
-                find_character_paths(
-                    regions, guides + frame_guides, self.models, time, watch, carried
-                )
+                find_character_paths(regions, guides + frame_guides, self.models, time, watch)
             )
         return layers

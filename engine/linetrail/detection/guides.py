@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -10,16 +10,12 @@ from scipy.spatial import KDTree
 from linetrail.detection.characters import Characters
 from linetrail.detection.graph import Graph, Path
 from linetrail.detection.links import LAYER_DISTANCE
-from linetrail.detection.regions import COLOURS
-from linetrail.detection.sheets import Sheet
 from linetrail.geometry import Array
 
 LIFETIME = 1.0  # seconds that a score is passed on, so that a false line cannot confirm itself
 MOST_SHIFT = 0.25  # of a character's size
 MOST_GROWTH = 0.25  # of a character's size, in width or height
 LEAST_LIKENESS = 0.72
-GREY_COVER = 0.2  # of a strip's length, that grey characters fill where they show the line
-COLOUR_AGREEMENT = 0.6  # of those characters, that each colour must have kept on average
 
 
 def inherit(table: Characters, guide: Characters, across_layers: bool) -> Array:
@@ -57,32 +53,6 @@ def inherit(table: Characters, guide: Characters, across_layers: bool) -> Array:
     table.logits[rows], table.scored_at[rows] = guide.logits[best], guide.scored_at[best]
     table.on_path[rows] = guide.on_path[best]
     return sources
-
-
-def spare_colours(
-    sheet: Sheet, grey: Characters, earlier: Characters, time: float
-) -> tuple[Sheet, Characters]:
-    """The strips that need a search in colour, and unscored colour characters for the others.
-
-    A strip needs none while this frame's grey characters still match its earlier colour ones.
-    """
-    usable = earlier.on_path & (time - earlier.scored_at < LIFETIME)
-    coloured = earlier.take(np.flatnonzero(usable & (earlier.layers >= 2 * COLOURS[0])))
-    grey = grey.take(np.flatnonzero(grey.on_path))
-
-    def unscored(table: Characters) -> Characters:
-        count = len(table)
-        return replace(table, logits=np.full(count, np.nan), scored_at=np.full(count, time))
-
-    coloured = coloured.take(np.flatnonzero(inherit(unscored(coloured), grey, True) >= 0))
-    needed, carried = np.ones(len(sheet.strips), bool), np.zeros(len(coloured), bool)
-    for index, strip in enumerate(sheet.strips if len(coloured) else ()):
-        rows = strip.rows_inside(coloured.centres)
-        shown = grey.widths[strip.rows_inside(grey.centres)].sum()
-        kept = coloured.widths[rows].sum() / len(COLOURS)
-        if shown > GREY_COVER * strip.length and kept > COLOUR_AGREEMENT * shown:
-            needed[index], carried[rows] = False, True
-    return sheet.only(needed), unscored(coloured.take(np.flatnonzero(carried)))
 
 
 def inherited_links(layers: Array, sources: Array, guide: Characters) -> tuple[Array, Array]:

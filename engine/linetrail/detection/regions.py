@@ -22,7 +22,7 @@ SAME_BOX = 0.72  # overlap at which two nested regions are one
 BOX_CODE = 2 ** np.array([45, 30, 15, 0])  # packs a box into one number
 PATCH_SIZE = 32  # px
 PATCH_CONTEXT = 2.0  # a patch shows this many times the region, since neighbours are evidence
-LOOK_SIZE = 6
+LOOK_SIZE, LOOK_REACH = 6, 1.15  # px, and times the region's box
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,8 @@ class Regions:
         return (left + right) / 2, along, across
 
     def looks(self) -> Array:
-        """A tiny picture of each region with unit norm, so that a dot product compares two."""
-        fine = self._sample(np.arange(len(self.boxes)), 1.15 * self.boxes[:, 2:], 2 * LOOK_SIZE)
-        fine = fine[:, ::2] + fine[:, 1::2]
-        looks = (fine[:, :, ::2] + fine[:, :, 1::2]).reshape(len(fine), LOOK_SIZE**2)
-        looks -= looks.mean(1, keepdims=True)
-        return np.asarray(looks / (np.linalg.norm(looks, axis=1, keepdims=True) + 1e-3))
+        everyone = np.arange(len(self.boxes))
+        return looks_of(self._sample(everyone, LOOK_REACH * self.boxes[:, 2:], 2 * LOOK_SIZE))
 
     def patches(self, chosen: Array) -> Array:
         """(n, 2, size, size) for the network: the normalised surroundings, and the region."""
@@ -100,6 +96,14 @@ class Regions:
             x, y = np.tile(xs[rows] / 2**step, size), np.repeat(ys[rows] / 2**step, size, axis=1)
             views[rows] = cv2.remap(self._pyramid[step], x, y, cv2.INTER_LINEAR)
         return views.reshape(-1, size, size)
+
+
+def looks_of(views: Array) -> Array:
+    """Tiny pictures, at half the views' size. With unit norm, a dot product compares two."""
+    views = views[:, ::2] + views[:, 1::2]
+    looks = (views[:, :, ::2] + views[:, :, 1::2]).reshape(len(views), LOOK_SIZE**2)
+    looks -= looks.mean(1, keepdims=True)
+    return np.asarray(looks / (np.linalg.norm(looks, axis=1, keepdims=True) + 1e-3))
 
 
 def find_regions(sheet: Sheet, channels: tuple[int, ...]) -> Regions:

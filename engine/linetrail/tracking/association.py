@@ -47,6 +47,7 @@ class Association:
         self._appearance, self._readers = appearance, readers
         self._lost = Reidentification(lifecycle)
         self.unsettled: list[Ribbon] = []  # text that needs another look, through every stage
+        self._put_off: list[Ribbon] = []  # and that is getting it now
 
     @property
     def _moment(self) -> Moment:
@@ -58,7 +59,7 @@ class Association:
 
     def update(self, keyframe: Keyframe) -> None:
         """Take in what was detected on the newest frame."""
-        moment, self.unsettled = self._moment, []
+        moment, self._put_off, self.unsettled = self._moment, self.unsettled, []
         claims: dict[Target, list[Cell]] = defaultdict(list)
         for lines in (keyframe.lines, keyframe.redrawn):
             known = [target.shown for target in self._seen if lines and not target.stands_apart]
@@ -217,7 +218,8 @@ class Association:
         before = self._smoother.just_before
         parts = parts_of_new(cell, target, past, before, self._traced) if may_part else [cell]
         is_fading_out = len(parts) > 1 and any(is_fading(part, before, moment) for part in parts)
-        if may_part and (past.is_fading_in or is_fading_out):  # its template is mostly background
+        is_fading_in = past.is_fading_in and not overlaps([cell.ribbon], self._put_off)
+        if may_part and (is_fading_in or is_fading_out):  # its template is mostly background
             self.unsettled.append(cell.ribbon)
             return None
         if len(parts) > 1:

@@ -121,7 +121,8 @@ class Smoother:
             look = follower.look if follower.seen else follower.parting
             past.odd = past.odd or (look if look.differs else None)
             if was_first and -step.seconds < LONG_FRAME and newest.template.sharpness < FAINT:
-                past.is_fading_in = look.sight is not Sight.WHOLE or follower.contrast < BRIGHTENING
+                is_new = look.sight is not Sight.WHOLE or follower.contrast < BRIGHTENING
+                past.is_fading_in = is_new and follower.motion.resting and not step.cut
             if follower.seen:
                 target.record.add(follower.motion, before, step, None)
             if follower.seen and (was_first or newest.motion.resting):

@@ -107,7 +107,7 @@ def colour_columns(monkeypatch):
 
 def test_an_unchanged_line_keeps_its_colour_characters_without_a_search(colour_columns):
     [line] = guided(sign(x=73, y=157)[0], move=SHIFT).lines
-    assert colour_columns[0] > 0 == colour_columns[1]
+    assert len(colour_columns) == 1
     assert set(line.vertices.layers[line.vertices.on_path]) >= {1, 3, 5, 7}
 
 
