@@ -34,12 +34,11 @@ class Caption:
         lead = block.lead
         moves_vertically = lead.has_moved and lead.sway < max(STEADY, lead.reach / 10)
         slides_in = lead.reach < ENTRANCE and lead.moving_time < lead.duration / 2
-        keeps_still = lead.reach < STEADY or (slides_in and block.kind is not Kind.SCENE)
+        keeps_still = lead.reach < STEADY or slides_in
         return cls(tuple(block.phrases), block.kind, keeps_still, moves_vertically)
 
     def without(self, phrases: Set[Phrase]) -> Caption:
-        rest = tuple(phrase for phrase in self.phrases if phrase not in phrases)
-        return self if len(rest) == len(self.phrases) else replace(self, phrases=rest)
+        return replace(self, phrases=tuple(own for own in self.phrases if own not in phrases))
 
     @cached_property
     def rows(self) -> list[str]:

@@ -73,7 +73,7 @@ class _Table:
 
         left, top, right, bottom = column(lambda c: c.box).T
         x, y = (left + right) / 2 / width, (top + bottom) / 2 / height
-        self.is_centred = (abs(x - 0.5) < CENTRED) & ~self.is_column
+        self.is_centred = abs(x - 0.5) < CENTRED
         self.is_in_corner = np.minimum(abs(x - 0.5), abs(y - 0.5)) > 0.5 - BORDER
         self.head, self.near, self.tail, self.far = np.where(
             self.is_column, (top, left, bottom, right), (left, top, right, bottom)
@@ -116,12 +116,10 @@ class _Table:
         """Cues that have moved out of the way, or that sit by whoever speaks."""
         during = self._during(lane)
         strays = self.is_plausible & ~lane & self._fits(model, lane)
-        strays &= self._during(strays) < 3  # itself, and two in turn: then it is a sign
         is_usual = strays.sum() >= max(2, lane.sum() / 3)
         strays &= self.is_overlay | self.is_speech | is_usual
         # A second voice, at the top while the first is at the bottom.
-        second = self.is_plausible & self._sized_like(model, 1.25) & (during > 0) & (during <= 2)
-        second &= self.end - self.start <= LONGEST_SPEECH
+        second = self.is_plausible & self._sized_like(model, 1.25) & (during <= 2)
         second &= self.is_speech | (self.is_overlay & self._aligned(model))
         return np.asarray(strays | second)
 

@@ -63,8 +63,6 @@ def _read_together(a: Caption, b: Caption) -> bool:
 
 def _stretches(stack: list[Caption]) -> list[Cue]:
     """A cue for each stretch in which the same captions show."""
-    if all(caption.is_in_step_with(stack[0]) for caption in stack):
-        return [Cue(stack[0].start, max(caption.end for caption in stack), _rows(stack))]
     cues = []
     for start, end in pairwise(sorted({time for c in stack for time in (c.start, c.end)})):
         showing = [caption for caption in stack if caption.start <= start < caption.end]

@@ -94,13 +94,10 @@ def _keep_company(a: Row, b: Row) -> bool:
         return False
     if a.has_moved and b.has_moved:  # they enter and leave the picture one after the other
         return True
-    start_together, end_together = abs(a.start - b.start) <= IN_STEP, abs(a.end - b.end) <= IN_STEP
     together = min(a.end, b.end) - max(a.start, b.start)
-    shorter, longer = sorted((a.duration, b.duration))
-    if together < 0.5 * shorter:
-        return False
-    if (start_together and end_together) or together >= MOSTLY * longer:
+    if together >= MOSTLY * max(a.duration, b.duration):
         return True
+    end_together = abs(a.end - b.end) <= IN_STEP
     # A block may build up, but not from a row that has seen others come and go.
     return end_together and not min(a, b, key=lambda row: row.start).has_outlasted
 

@@ -8,7 +8,6 @@ from itertools import groupby
 
 from rapidfuzz import fuzz, process
 
-from linetrail.events import Kind
 from linetrail.text.captions import Box, Caption, box_around, ending_together
 from linetrail.text.grouping import IN_STEP
 from linetrail.text.layout import in_reading_order
@@ -55,7 +54,7 @@ def _page(captions: list[Caption]) -> TranscriptPage:
 
 
 def _scrolls(caption: Caption) -> bool:
-    return caption.moves_vertically and (caption.kind is not Kind.SCENE or caption.is_straight)
+    return caption.moves_vertically and caption.is_straight
 
 
 def _runs(captions: list[Caption]) -> list[list[Caption]]:
@@ -138,7 +137,7 @@ def _once(pages: list[TranscriptPage]) -> list[TranscriptPage]:
     keys: list[str] = []
     for page in pages:
         key = letters("".join(page.paragraphs))
-        if not key or key in keys:
+        if not key:
             continue
         alike = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=SAME, limit=None)
         if any(_is_repeat(*sorted((key, other), key=len)) for other, _, _ in alike):

@@ -39,7 +39,7 @@ def _wraps(above: Line, below: Line, width: float, is_spaced: bool) -> bool:
     word = 2 if is_unspaced(text[0]) else len(text.split()[0]) + 2
     is_full = _length(above) + word * _letter_width(below) > width
     if text[0].islower():
-        return _length(above) > width / 2 and (is_full or not is_spaced)
+        return _length(above) > width / 2
     heights = above[0].pose.thickness / below[0].pose.thickness
     widths = _letter_width(above) / _letter_width(below)
     if is_spaced or min(heights, widths) > OTHER_FONT or max(heights, widths) < 1 / OTHER_FONT:

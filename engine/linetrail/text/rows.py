@@ -123,15 +123,11 @@ class Rows:
         self._starts[start.track_id] = start.start
 
     def see_frame(self, frame: FrameResult) -> None:
-        before, self.time = self.time, frame.time
+        self.time = frame.time
         polygons = {line.track_id: line.polygon for line in frame.lines}
-        if polygons.keys() != self._still.polygons.keys():
-            for row in self._showing:
-                if not row.has_ended and row.track_ids[-1] not in polygons:
-                    row.end = max(row.end, before)
-        elif frame.time < self._still.time + SAMPLE_INTERVAL - 1e-6:
-            return
-        self._sample(frame, Still(frame.frame, frame.time, polygons))
+        is_due = frame.time >= self._still.time + SAMPLE_INTERVAL - 1e-6
+        if is_due or polygons.keys() != self._still.polygons.keys():
+            self._sample(frame, Still(frame.frame, frame.time, polygons))
 
     def see_reading(self, reading: TextReading) -> Row | None:
         if row := self._open.get(reading.track_id):

@@ -60,8 +60,5 @@ def _seconds_shown(phrases: list[Phrase]) -> dict[Phrase, float]:
 
 def _look_alike(a: Phrase, b: Phrase) -> bool:
     """Two clear readings that differ at all are two texts: "Step 1 of 6", then "Step 2 of 6"."""
-    along, across = a.pose.offset(b.pose.x, b.pose.y)
-    if abs(across) > a.pose.thickness / 2 or abs(along) > a.pose.length / 3:
-        return False
     is_doubtful = min(a.confidence, b.confidence) < CLEAR
     return a.text == b.text or (is_doubtful and fuzz.ratio(a.text, b.text) >= ALIKE)

@@ -85,6 +85,7 @@ CLUTTER = {
     "shop sign": [track("FISH AND CHIPS", 2, 4, y=600, kind=Kind.SCENE)],
     "ticker": [track("Markets closed higher on Friday", 0, 4, y=700, kind=Kind.SCROLLING)],
     "clock": [track(f"2031-04-05 12:00:0{t} PM", t, t + 1, y=30) for t in range(6)],
+    "sign in a pause": [track("Ferry Tickets", 5.3, 6, 300, 200, kind=Kind.UNKNOWN)],
     "unread line": [track(None, 0, 0.8, unread=True)],
 }
 
@@ -103,6 +104,27 @@ def test_a_video_with_only_a_logo_and_a_watermark_has_no_subtitles(cues):
 def test_a_short_logo_that_is_misread_for_a_moment_is_not_dialogue(cues, name, misread):
     blink = replace(track(misread, 1.08, 1.2, x=1100), text_confidence=0.76)
     assert cues([track(name, 0, 1.08, x=1100), blink, track(name, 1.2, 2.8, x=1100)], 4) == []
+
+
+NO_SUBTITLES = {
+    "a notice throughout": [track("For review only", 0, 30)],
+    "signs in still shots": [
+        track(text, 4 * n, 4 * n + 3, 200 + 60 * n, 200 + 120 * n, kind=Kind.UNKNOWN)
+        for n, text in enumerate(["Ferry Tickets", "Fish Market", "Open daily"])
+    ],
+}
+
+
+@pytest.mark.parametrize("name", NO_SUBTITLES)
+def test_a_video_without_subtitles_gets_no_cues(cues, name):
+    assert cues(NO_SUBTITLES[name], 30) == []
+
+
+def test_credits_that_barely_begin_to_roll_are_no_roll_up_caption(cues):
+    rows = [
+        track(name, 4, 6, y=600 + 45 * n) for n, name in enumerate(["Ada Quill", "Tobin Marsh"])
+    ]
+    assert cues(rows, motion=lambda _, time: (0, -80 * (time - 4))) == []
 
 
 def test_a_subtitle_can_fill_a_short_excerpt(cues):
@@ -139,6 +161,56 @@ def test_cues_beside_each_speaker_are_all_there(cues):
 def test_two_voices_in_different_places_are_a_cue_each(cues):
     found = cues([*DIALOGUE, track("Over here!", 2, 4, y=60)])
     assert found == [CUES[0], (2000, 4000, "Over here!"), CUES[1]]
+
+
+def test_a_conversation_in_another_size_and_lane_is_kept(cues):
+    later = [
+        track(text, 11 + 2 * n, 12.6 + 2 * n, y=500, height=20) for n, text in enumerate(SPEECH[:3])
+    ]
+    assert texts(cues([*spoken(SPEECH), *later], 17)) == [*SPEECH, *SPEECH[:3]]
+
+
+def test_words_that_come_one_at_a_time_are_cues(cues):
+    words = ["talk", "about", "other", "news"]
+    assert texts(cues(spoken(words, 0.32, 0))) == words
+
+
+def tilted(upright, slope):
+    x, y = upright.centre_line[0]
+    return replace(
+        upright,
+        polygon=tuple((a - slope * (b - y), b + slope * (a - x)) for a, b in upright.polygon),
+    )
+
+
+ODD_CUES = {
+    "off to one side": [track("Anna", 5.4, 6, x=300, kind=Kind.UNKNOWN)],
+    "two short rows": [
+        track(t, 5.4, 6, y=y, kind=Kind.UNKNOWN) for t, y in (("Oh", 615), ("no", 660))
+    ],
+    "four rows": [
+        track(f"and row {n} too", 5.4, 6, y=y) for n, y in enumerate((490, 535, 580, 625))
+    ],
+    "halves far apart": [track("Hello", 5.4, 6, x=400), track("there", 5.4, 6, x=880)],
+    "one askew sign": [tilted(track("Oh", 5.4, 6), 0.45)],
+}
+
+
+@pytest.mark.parametrize("name", ODD_CUES)
+def test_a_cue_of_an_odd_shape_is_one_cue(cues, name):
+    rows = ODD_CUES[name]
+    assert cues(DIALOGUE + rows) == [*CUES, (5400, 6000, "\n".join(row.text for row in rows))]
+
+
+def test_a_pause_under_a_row_that_stays_is_no_cue(cues):
+    rows = [track("Anna:", 1, 5, y=615), track("Hello there", 1, 3), track("Goodbye now", 3.08, 5)]
+    assert texts(cues(rows)) == ["Anna:\nHello there", "Anna:\nGoodbye now"]
+
+
+def test_centred_dialogue_is_kept_beside_wordier_headlines(cues):
+    news = ["Storm closes the harbour for a week", "Council votes on the new ferry line"]
+    headlines = [track(t, 3 * n, 3 * n + 3, 420, 200, 22) for n, t in enumerate(news)]
+    assert cues([*DIALOGUE, *headlines]) == CUES
 
 
 def test_cues_in_a_column_are_found(cues):
@@ -199,6 +271,11 @@ def test_slides_give_no_cue_and_lose_none(cues):
     ]
     assert cues(slides, 10) == []
     assert texts(cues([*slides, *spoken(SPEECH)], 10)) == SPEECH
+
+
+def test_a_slides_last_row_just_above_the_subtitles_is_no_cue(cues):
+    slide = [track(f"Point number {n}", 0, 5, y=270 + 110 * n, kind=Kind.UNKNOWN) for n in range(4)]
+    assert texts(cues([*slide, *spoken(SPEECH)], 11)) == SPEECH
 
 
 def test_all_of_the_text_of_a_chosen_region_is_cues(cues):

@@ -69,6 +69,17 @@ def test_a_slide_that_is_shown_again_is_written_once(transcript):
     assert parts.count("Autumn aaaa") == 1
 
 
+def test_slides_that_differ_only_in_a_number_are_all_written(transcript):
+    parts = transcript([*slide("Experiment 1", 0, 4), *slide("Experiment 2", 4, 8)])
+    assert "Experiment 1 dddd" in parts and "Experiment 2 dddd" in parts
+
+
+def test_hebrew_columns_are_read_from_the_right(transcript):
+    right, left = ["הרכבת יוצאת מחר", "בבוקר מן התחנה"], ["הספינה מגיעה היום", "בערב אל הנמל"]
+    parts = transcript([*flush(left, 1, 5), *flush(right, 1, 5, left=700)])
+    assert parts[1:] == [" ".join(right), " ".join(left)]
+
+
 def test_a_title_that_stays_heads_the_first_of_its_slides(transcript):
     title = flush(["The seasons"], 0, 8, top=60, height=40)
     parts = transcript([*title, *slide("Autumn", 0, 4), *slide("Winter", 4, 8)])
@@ -87,6 +98,13 @@ def test_a_page_that_is_scrolled_down_and_back_has_no_repeats(transcript):
         *flush(first[1:], 10, 11.6, top=481, kind=Kind.SCROLLING),
     ]
     assert transcript(tracks, motion=scrolled) == ["## 0:00:00", " ".join(first), " ".join(second)]
+
+
+def test_a_paragraph_that_scrolling_back_shows_whole_is_written_whole(transcript):
+    rows = ["The harbour was built in stone", "by the people of the town."]
+    tracks = [*flush(rows[:1], 0, 2, top=450), *flush(rows, 4, 6, top=460)]
+    found = transcript(tracks, motion=lambda _, time: (0, -150 * min(time, 6 - time)))
+    assert found[1:] == [" ".join(rows)]
 
 
 def test_a_list_of_names_keeps_its_rows(transcript):

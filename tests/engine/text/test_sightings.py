@@ -10,6 +10,7 @@ from linetrail import Options, Selection
 from linetrail.events import Discard, FrameResult, Kind, Sighting, Summary, Track, TrackStart
 from linetrail.selection.open_tracks import OpenTracks
 from linetrail.selection.splice import Splicer
+from linetrail.text.block_finder import MOST_TRACKS
 from linetrail.text.rows import Row
 from linetrail.text.sightings import Sighter
 from tests.engine.export.records import track
@@ -59,6 +60,32 @@ def test_a_passage_that_is_hidden_for_a_moment_is_one_sighting():
     parts = [track("AB12 CDE", 1, 3, 200), track("AB12 CDE", 4.2, 6, 200)]
     (found,) = sightings(parts, motion=rightwards)
     assert (found.track_ids, found.start, found.end) == ((1, 2), 1, 6)
+
+
+def test_a_parked_plate_that_is_hidden_for_a_moment_is_one_sighting():
+    parts = [track("AB12 CDE", 0, 9), track("AB12 CDE", 10.2, 12)]
+    assert rows(parts, seconds=13) == [("AB12 CDE",)]
+
+
+def test_a_plate_that_first_shows_in_part_is_one_sighting_with_all_of_it():
+    parts = [track("AB12 C", 1, 3, 200), track("AB12 CDE", 3.2, 6, 200)]
+    assert rows(parts, motion=rightwards) == [("AB12 CDE",)]
+
+
+def test_a_row_that_blinks_for_ever_is_cut_into_sightings():
+    blinks = [track("AB12 CDE", n * 0.2, n * 0.2 + 0.16) for n in range(MOST_TRACKS + 5)]
+    assert sorted(len(found.track_ids) for found in sightings(blinks, 45)) == [5, MOST_TRACKS]
+
+
+def test_a_lists_numbers_stay_with_their_rows():
+    marks = [track(f"{n}.", x=400, y=45 * n) for n in (1, 2)]
+    items = [track(text, x=520, y=45 * n) for n, text in ((1, "Cast off!"), (2, "Set sail!"))]
+    assert rows(marks + items) == [("1. Cast off!", "2. Set sail!")]
+
+
+def test_a_word_that_is_wrapped_at_its_hyphen_gains_no_space():
+    (found,) = sightings([track("the north-", y=615), track("east wind")])
+    assert found.text == "the north-east wind"
 
 
 def test_a_number_that_passes_too_fast_to_be_followed_is_one_sighting():
