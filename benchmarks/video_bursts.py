@@ -3,17 +3,15 @@
 import time
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from benchmarks import peer
 from benchmarks.video_runs import table
 from benchmarks.video_scaling import FULL_HD, HD, RATE, WORDS
 from linetrail import Engine, Options
 from linetrail.events import TextReading
 from linetrail.video import Frame
-
-SECONDS = 20
 
 
 def dense_page() -> np.ndarray:
@@ -31,10 +29,10 @@ def cpu_of(work: Callable[[], object]) -> float:
     return time.process_time() - started
 
 
-def on_a_camera(engine: Engine, picture: Callable[[int], np.ndarray]) -> list[str]:
+def on_a_camera(engine: Engine, picture: Callable[[int], np.ndarray], seconds: int) -> list[str]:
     """The longest frame, the most that a camera would fall behind, and the lines read."""
     stream, events, lag, worst, longest = engine.stream(Options(read=True, live=True)), [], 0, 0, 0
-    for n in range(SECONDS * RATE):
+    for n in range(seconds * RATE):
         frame = Frame.from_bgr(picture(n), n, n / RATE, 1 / RATE)
         took = cpu_of(lambda frame=frame: events.extend(stream.update(frame)))
         lag = max(lag + took - 1 / RATE, 0)
@@ -44,19 +42,19 @@ def on_a_camera(engine: Engine, picture: Callable[[int], np.ndarray]) -> list[st
 
 
 def main() -> None:
-    from rapidocr import RapidOCR
-
     engine, page = Engine(), dense_page()
+    engine.reader()
     noise = np.random.default_rng(0).integers(0, 256, (8, *HD[::-1], 3), np.uint8)
-    cases = {"Dense page, 1080p": lambda _: page, "Noise, 720p": lambda n: noise[n % 8]}
-    rows = [[name, *on_a_camera(engine, picture)] for name, picture in cases.items()]
+    rows = [
+        ["Dense page, 1080p", *on_a_camera(engine, lambda _: page, 60)],
+        ["Noise, 720p", *on_a_camera(engine, lambda n: noise[n % 8], 10)],
+    ]
     table(["Camera", "Longest frame, s", "Greatest lag, s", "Lines read"], rows)
 
-    cv2.setNumThreads(1)
-    peer = RapidOCR(params={"EngineConfig.onnxruntime.intra_op_num_threads": 1})
+    peer.engine(None)
     systems = {
         "linetrail": lambda: [line.text for line in engine.detect(page, Options(read=True)).lines],
-        "RapidOCR": lambda: peer(page).txts,
+        "RapidOCR": lambda: [line["text"] for line in peer.read(page, None)],
     }
     rows = []
     for name, read in systems.items():

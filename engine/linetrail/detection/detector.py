@@ -15,7 +15,12 @@ from linetrail.detection.fourier_mask import fourier_mask
 from linetrail.detection.fusion import Candidate, fuse
 from linetrail.detection.graph import join_ends, solve
 from linetrail.detection.known_lines import carried_paths
-from linetrail.detection.map_looks import look_again, pieces_at_scales
+from linetrail.detection.map_looks import (
+    fill_a_page,
+    look_again,
+    pieces_at_scales,
+    pieces_of_picture,
+)
 from linetrail.detection.outlines import reading_order
 from linetrail.detection.phog import line_strip
 from linetrail.detection.piece_paths import junction_graph, piece_graph, piece_of
@@ -24,7 +29,6 @@ from linetrail.detection.regions import COLOURS, GREY, find_regions
 from linetrail.detection.sheets import END_MARGIN, Sheet
 from linetrail.detection.stages import ARRANGEMENTS, Stages
 from linetrail.detection.stopwatch import Stopwatch
-from linetrail.detection.text_map import default_scales
 from linetrail.detection.verification import (
     KEEP_FROM,
     evidence,
@@ -90,8 +94,12 @@ class Detector:
         if not self.stages.mask or not view.size:
             return []
         if self.stages.text_map:
-            scales = scales or default_scales(*view.shape[1::-1])
-            pieces = pieces_at_scales(self.models.text_map, view, scales)
+            network = self.models.text_map
+            pieces = (
+                pieces_at_scales(network, view, scales)
+                if scales
+                else pieces_of_picture(network, view)
+            )
         else:
             mask = self.fourier_mask(view)
             pieces = pieces_of_mask(mask, max(view.shape[:2]) / max(mask.shape))
@@ -207,11 +215,12 @@ class Detector:
         else:
             sheets = [Sheet.of_picture(image)]
         sure = map(is_beyond_doubt, pieces)
+        is_page = fill_a_page(pieces)
         for sheet in sheets:
             regions = find_regions(sheet, GREY)
             grey = find_character_paths(regions, frame_guides, self.models, time, watch)
             layers.append(grey)
-            if not self.stages.colour_when_sure:
+            if is_page or not self.stages.colour_when_sure:
                 sheet = sheet.only(~np.fromiter(sure, bool, len(sheet.strips)))
             if not self.stages.colour or not sheet.strips:
                 continue

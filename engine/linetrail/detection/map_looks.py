@@ -9,7 +9,7 @@ import shapely
 
 from linetrail.detection.curves import fit_ribbon, join
 from linetrail.detection.pieces import MOST_PIECES, Piece, pieces_of_map
-from linetrail.detection.text_map import TYPICAL_THICKNESS, map_at
+from linetrail.detection.text_map import MOST_PIXELS, TYPICAL_THICKNESS, default_scales, map_at
 from linetrail.geometry import Array
 from linetrail.geometry.ribbon import Ribbon, arc_lengths, interpolate
 from linetrail.models.network import Network
@@ -20,11 +20,27 @@ SAME_TEXT = 0.45  # of the smaller piece, shared by two that cannot both stand
 WORTH_A_LOOK = 0.62
 SURE = 0.75
 WHOLE = 0.85  # a first look this sure is not undone by a dip in the second
-IDEAL, LEVEL = (14, 48), 0.2  # px of thickness, and a slope
+IDEAL, LEVEL = (13, 48), 0.2  # px of thickness, and a slope
+SMALL_PRINT, PAGE = 13, 500  # px of thickness to the map, and thicknesses of such text in all
 STRIP_HEIGHT = 96  # px
 STRIP_MARGIN = 1.5  # thicknesses past each end, by which a piece can grow
 LONGEST_STRIP = 8000  # px
 UNCONFIRMED = 0.15  # taken off the first look's score, so that it stands only where no other does
+
+
+def fill_a_page(pieces: Sequence[Piece]) -> bool:
+    return sum(piece.ribbon.aspect for piece in pieces) > PAGE
+
+
+def pieces_of_picture(network: Network, image: Array) -> list[Piece]:
+    """Small print is only a texture at the usual scales, so a page of it is also enlarged."""
+    scales = default_scales(*image.shape[1::-1])
+    pieces = pieces_at_scales(network, image, scales)
+    small = [p for p in pieces if p.mapped_thickness < SMALL_PRINT and p.score > SURE]
+    if not fill_a_page(small):
+        return pieces
+    zoom = min(2 * scales[0], (2.5 * MOST_PIXELS / image[..., 0].size) ** 0.5)
+    return pieces_at_scales(network, image, [zoom, *scales[1:]])
 
 
 def pieces_at_scales(network: Network, image: Array, scales: Sequence[float]) -> list[Piece]:
@@ -43,8 +59,11 @@ def pieces_at_scales(network: Network, image: Array, scales: Sequence[float]) ->
 def look_again(network: Network, image: Array, pieces: Sequence[Piece]) -> list[Piece]:
     """Level and at its ideal size, a piece is mapped better: rows part and cut ends grow back."""
     found: list[Piece] = []
+    is_page = fill_a_page(pieces)
     for piece in pieces:
-        if piece.score > WORTH_A_LOOK:
+        if is_page and was_seen_well(piece):
+            found.append(piece)
+        elif piece.score > WORTH_A_LOOK:
             found += [
                 *seen_in_strip(network, image, piece),
                 Piece(piece.ribbon, piece.score - UNCONFIRMED),

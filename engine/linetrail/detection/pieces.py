@@ -24,7 +24,7 @@ SOLID_BAR = 0.7  # a blob that fills this much of its bar is straight, and needs
 UNSCORED = 0.75  # likely enough to be a path, so that verification decides
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
     ribbon: Ribbon
     score: float

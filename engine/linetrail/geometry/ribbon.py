@@ -74,6 +74,11 @@ class Ribbon:
     def length(self) -> float:
         return sum(starmap(math.dist, pairwise(self.centre.tolist())))
 
+    @property
+    def aspect(self) -> float:
+        """Its length in thicknesses."""
+        return self.length / self.thickness
+
     @cached_property
     def polygon(self) -> Array:
         """The (2n, 2) outline, clockwise from the start of the top edge."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import time
 from dataclasses import dataclass, replace
 
@@ -31,6 +32,7 @@ WORD_LETTERS = 4
 MISREAD = 80  # percent alike
 SMALLEST_READ = 8.0  # pixels thick, before its turn
 SMALL = 18.0  # pixels thick: enough to explain an unsure reading, among upright lines
+LIVE_RATE, LIVE_BURST = 60.0, 0.25  # strip heights a second, and the seconds that can be saved up
 TRIES = 2  # at a line that none can read
 MOST_READINGS = 8  # before the track ends, other than of a view that is better than all before
 # Probabilities of the least sure character: from one view, and from several that agree.
@@ -45,6 +47,11 @@ class Readers:
     crops: bool = False
     seconds: float = 0.0
     upright: int = 0  # how many more level lines were surely upright than upside down
+    allowance: float = math.inf  # strip heights of text that may be read before time passes
+
+    def allow(self, seconds: float) -> None:
+        """Ration a live stream's reading, so that a dense page never stalls it."""
+        self.allowance = min(self.allowance + LIVE_RATE * seconds, LIVE_RATE * LIVE_BURST)
 
 
 class TrackReader:
@@ -94,6 +101,8 @@ class TrackReader:
         """Read, if that is due so many seconds after the track's start."""
         if age < max(self._next_time, SETTLING_SECONDS) or not self._can_read:
             return
+        if self._readers.allowance <= 0:
+            return
         fullest = self._album.fullest()
         if age < PART_SECONDS and not fullest.is_whole:
             return
@@ -106,7 +115,7 @@ class TrackReader:
 
     def read_now(self) -> Reading:
         """The reading, without waiting for its turn if none is legible yet."""
-        is_wanted = self._can_read and not self.reading.is_legible
+        is_wanted = self._can_read and not self.reading.is_legible and self._readers.allowance > 0
         if is_wanted and self._is_better(fullest := self._album.fullest()):
             self._read(fullest)
         return self.reading
@@ -261,6 +270,7 @@ class TrackReader:
             self._turned = turned if reading.is_legible else None
         else:
             reading = view.read(recogniser, bool(self._turned))
+        self._readers.allowance -= view.strip.shape[1] / len(view.strip)
         self._readers.seconds += time.thread_time() - began
         return reading
 

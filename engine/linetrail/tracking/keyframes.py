@@ -18,7 +18,7 @@ from linetrail.geometry.rows import alike, reaches_beyond
 from linetrail.options import Guides, Options
 from linetrail.selection import search_window
 from linetrail.tracking.changes import Mask
-from linetrail.tracking.finder import Finder, is_inside
+from linetrail.tracking.finder import Finder, Found, is_inside
 from linetrail.tracking.looks import Sight
 from linetrail.tracking.moments import Moment, is_searched
 from linetrail.tracking.motion import Step
@@ -30,6 +30,7 @@ UNEXPLAINED = 0.7  # thicknesses of a piece's length that no line covers
 MOSTLY_KNOWN = 0.7  # of a piece's length
 FITTING = 0.72  # IoU of a piece and a moving outline that needs no new drawing
 DISMISSED_SECONDS = 2.0  # how long a piece that proved not to be text is passed over
+CROWD, BATCH = 200.0, 12.0  # thicknesses of new text that a camera queues, and takes on in a step
 MORE_LIKELY = 0.06  # unless its score rises by this much
 
 
@@ -57,6 +58,8 @@ class Keyframes:
         self._schedule = Schedule(searched)
         self._dismissed: list[_Dismissed] = []
         self._retried: list[Piece] = []  # likely, but found wanting from afar
+        self._is_rationed = options.live and not options.every_frame
+        self._queue: list[Piece] = []
 
     def detect(
         self, step: Step, targets: Sequence[Target], places: Sequence[Ribbon], is_last: bool
@@ -99,6 +102,8 @@ class Keyframes:
         fresh = _unexplained([piece for piece, _ in found], seen)
         marked = [piece.ribbon for piece, _ in found if piece not in fresh]
         found = [(p, well) for p, well in found if p not in fresh or not self._was_dismissed(p)]
+        if self._is_rationed:
+            found = self._ration(found, fresh, seen)
         faint = [p for p, well in found if not well and p in fresh and p.score >= WORTH_A_LOOK]
         closer = self._finder.look_closely(
             moment, seeds + [p.ribbon for p in faint + self._retried]
@@ -131,6 +136,16 @@ class Keyframes:
         marked += [piece.ribbon for piece in redrawn] + [line.ribbon for line in lines]
         return Keyframe(lines, self._finder.redraw(moment, redrawn, plain)), marked
 
+    def _ration(self, found: Found, fresh: list[Piece], seen: list[Target]) -> Found:
+        """A dense page is taken on over many frames, so that it never stalls a camera."""
+        new = [piece for piece, _ in found if piece in fresh and piece.score >= WORTH_A_LOOK]
+        if sum(piece.ribbon.aspect for piece in new) > CROWD:
+            self._queue = new
+            found = [(piece, well) for piece, well in found if piece not in fresh]
+        while self._queue and sum(piece.ribbon.aspect for piece in self._retried) < BATCH:
+            self._retried += _unexplained([self._queue.pop(0)], seen)
+        return found
+
     def _wanted(self, ribbon: Ribbon, moment: Moment) -> bool:
         return is_searched(ribbon, moment, self._selection)
 
@@ -139,6 +154,7 @@ class Keyframes:
         self._dismissed = [
             d for d in self._dismissed if time - d.time < DISMISSED_SECONDS and not step.cut
         ]
+        self._queue = [] if step.cut else self._queue
         if self._dismissed and step.camera and not step.camera.is_still:
             for dismissed in self._dismissed:
                 dismissed.ribbon = dismissed.ribbon.moved(step.camera.matrix)

@@ -154,7 +154,7 @@ def _pose_by_look(lost: Target, found: Target, moment: Moment) -> Array | None:
 
 
 def _same_shape(a: Ribbon, b: Ribbon) -> bool:
-    return 1 / MOST_STRETCH < a.length / a.thickness / (b.length / b.thickness) < MOST_STRETCH
+    return 1 / MOST_STRETCH < a.aspect / b.aspect < MOST_STRETCH
 
 
 def _went_on_as(lost: Target, found: Target) -> bool:

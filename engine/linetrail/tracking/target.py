@@ -284,5 +284,4 @@ class Target:
 
 def _stretch(ribbon: Ribbon, foreshortened: Ribbon) -> float:
     """How much more of a line one view shows than another as thick."""
-    aspects = [r.length / r.thickness for r in (ribbon, foreshortened)]
-    return math.sqrt(aspects[0] / aspects[1])
+    return math.sqrt(ribbon.aspect / foreshortened.aspect)

@@ -75,6 +75,8 @@ class Tracker:
         events: list[Event] = []
         if moments and not self._interrupted:
             moments[-1].end = frame.time
+        if self._options.live:
+            self._readers.allow(frame.time - moments[-1].time if moments else 0.0)
         if not moments or frame.size != moments[-1].size:
             events += self._answer_all()
             self._start_afresh(frame)
