@@ -112,11 +112,10 @@ class Association:
         shares: list[Share] = []
         for part in headlines(cell) if crawls else cell.parted(cell.borders):
             row, others = on_whole if part is cell else self._targets_on(part.ribbon)
-            fits = [iou(target.shown, part.ribbon) for target in others]
             if row:
                 shares += shared_out(part, row, self._traced)
-            elif len(others) < 2 or max(fits) > SAME_PLACE:  # or else it is a blob over rows
-                shares.append((part, [others[fits.index(max(fits))]] if others else []))
+            else:
+                shares.append((part, sorted(others, key=lambda t: iou(t.shown, part.ribbon))[-1:]))
         return shares
 
     def _merge(self, a: Target, b: Target) -> Target:
@@ -146,11 +145,7 @@ class Association:
         if cell.is_verified and not is_other:
             target.vote(cell.line.confidence)
         grows = reaches_beyond(cell.ribbon, target.ribbon)
-        if (
-            follower.amended
-            or any(c.is_blend for c in cells)
-            or (grows and self._dissolves(target))
-        ):
+        if follower.amended or (grows and self._dissolves(target)):
             return
         has_paused = bool(others) and is_crawl(target, cell)
         if is_disputed and in_row and not others and target.was_fleeting:
@@ -209,7 +204,7 @@ class Association:
         """Start a track, unless the cell proves to be several lines, or one that was lost."""
         moment = self._moment
         here = [t for t in self._lifecycle.lost(moment.time) if common_area(t.ribbon, cell.ribbon)]
-        if cell.is_blend or not cell.is_verified or any(map(self._dissolves, here)):
+        if not cell.is_verified or any(map(self._dissolves, here)):
             self.unsettled.append(cell.ribbon)
             return None
         if self._is_a_scrap(cell.ribbon) or not (traced := self._traced(cell)):
@@ -231,7 +226,6 @@ class Association:
         target.came_as = past.odd.differs if past.odd else None
         target.show_reader(moment)
         if lost := self._lost.recognise(target, past, moment):
-            self._smoother.bridge(lost)
             lost.redraw(cell, moment, may_shrink=False)
             return lost
         self._lifecycle.add(target)

@@ -16,7 +16,7 @@ from linetrail.geometry.boxes import common_area
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.rows import rows_of, share_a_row, united
 from linetrail.geometry.transforms import IDENTITY
-from linetrail.tracking.appearance import IMPURE, MARGIN, STRIDE, Appearance, Comparison, Run, runs
+from linetrail.tracking.appearance import MARGIN, STRIDE, Appearance, Comparison, Run, runs
 from linetrail.tracking.ink import ink_channel, ink_mask
 from linetrail.tracking.moments import Moment
 from linetrail.tracking.strips import END_COLUMNS, ROWS, SIDE_ROWS, Grid, Strip
@@ -48,7 +48,6 @@ class Cell:
     borders: tuple[float, ...] = ()  # where one panel gives way to the next
     open_ends: Ends = (False, False)  # whether the picture's edge cuts each
     runs_on: Ends = (False, False)  # or the text seems to go on beyond it
-    is_blend: bool = False
     pauses: tuple[Span, ...] = ()  # stretches that hold a bullet or a dash, but no letter
     is_verified: bool = True  # by every stage of the detector
 
@@ -108,7 +107,6 @@ def cell_of(line: DetectedLine, moment: Moment, appearance: Appearance) -> Cell:
         tuple(seen.distance((a + b) / 2) - start for a, b in borders),
         is_cut,
         (runs_back, runs_on),
-        seen.impurity > IMPURE,
         tuple((a - start, b - start) for a, b in _pauses(ink, strip.grid) if start < a and b < end),
     )
 

@@ -21,7 +21,6 @@ from linetrail.tracking.smoother import Past
 from linetrail.tracking.strips import END_COLUMNS, ROWS
 from linetrail.tracking.target import Target
 
-MERGE_DOUBT = 0.05  # a line this much less sure than its parts does not replace them
 STIRRED = 0.35  # of a line's contrast
 FADING = 1.15  # the contrast on the frame before
 TOGETHER_SECONDS = 0.25  # between the starts of two parts of one caption
@@ -146,9 +145,6 @@ def _limit(cell: Cell, target: Target, known: float, end: float, trace: Trace) -
     if is_crawl(target, cell):  # new words come in only behind it
         heading = (cell.ribbon.centre[-1] - cell.ribbon.centre[0]) @ target.follower.motion.velocity
         is_ahead = heading * (end - known) > 0
-        if is_ahead and stop - start < WORD * thickness and gap is None:  # its own first letter?
-            letter = trace(cell.part(start, stop))
-            is_ahead = not (letter and letter[0].follower.motion.crawls)
         return known if is_ahead or target.ribbon.length > LONGEST_CRAWL * thickness else None
     if gap is not None and target.stands_apart:
         return gap
@@ -163,7 +159,7 @@ def _limit(cell: Cell, target: Target, known: float, end: float, trace: Trace) -
 def _belong_together(a: Target, b: Target, cell: Cell, has_gap: bool) -> bool:
     older, younger = sorted((a, b), key=lambda target: target.first)
     came_later = younger.first[1] - older.first[1] > TOGETHER_SECONDS
-    if not _move_together(a, b) or (came_later and younger.has_replaced):
+    if not _move_together(a, b):
         return False
     label, crawl = sorted((a, b), key=lambda target: target.record.excursion)
     if (
@@ -173,8 +169,6 @@ def _belong_together(a: Target, b: Target, cell: Cell, has_gap: bool) -> bool:
         return False  # its last letters, on their way under the label
     if is_crawl(older, cell):
         return older.ribbon.length < LONGEST_CRAWL * older.ribbon.thickness
-    if cell.is_verified and cell.line.confidence < min(a.confidence, b.confidence) - MERGE_DOUBT:
-        return False
     came_apart = came_later and older.follower.motion.resting
     if a.stands_apart and b.stands_apart:
         return False

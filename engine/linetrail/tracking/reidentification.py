@@ -12,7 +12,7 @@ from linetrail.events import Kind
 from linetrail.geometry import Array
 from linetrail.geometry.boxes import common_area, iou
 from linetrail.geometry.ribbon import Ribbon
-from linetrail.geometry.rows import alike, end_to_end, reaches_beyond, share_a_row
+from linetrail.geometry.rows import alike, end_to_end, share_a_row
 from linetrail.geometry.transforms import shift
 from linetrail.tracking.lifecycle import Lifecycle
 from linetrail.tracking.looks import DOUBTFUL, HIDDEN, Sight, look_of
@@ -61,7 +61,7 @@ class Reidentification:
                 for lost in (t for t in self._lifecycle.targets if _is_replaced(t, found)):
                     self._lifecycle.close(lost)
                     lost.record.add_rewriting()
-                    found.record, found.has_replaced = copy.copy(lost.record), True
+                    found.record = copy.copy(lost.record)
                     found.stands_apart |= lost.stands_apart
 
     def divide(self, parts: list[Ribbon], moment: Moment) -> None:
@@ -138,11 +138,7 @@ def _pose_by_look(lost: Target, found: Target, moment: Moment) -> Array | None:
             match = template.search(moment.pyramid, guess, slack, ribbon.thickness / 3)
             placed = own.moved(match.pose)
             is_found = match.is_found and match.score > RECOGNISED + RECOGNISED_LATE * lateness
-            # A caption that went at once is not the one that repeats some of its words.
-            is_other = follower.vanished and (
-                reaches_beyond(ribbon, placed) or reaches_beyond(placed, ribbon)
-            )
-            if not is_found or is_other or not share_a_row(placed, ribbon):
+            if not is_found or not share_a_row(placed, ribbon):
                 continue
             start, end = (place * own.length / placed.length for place in placed.span(ribbon))
             comparison = follower.appearance.compare(template, match)

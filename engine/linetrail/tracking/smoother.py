@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -26,7 +25,6 @@ MOST_KEPT, MOST_PIXELS = 32, 16 * 3840 * 2160  # bound the memory of fast or hug
 STEP_FRAMES = 5  # so that text shown for five frames is always seen
 STEP_SECONDS = 0.195  # or sooner, at low frame rates
 CORNER_ERROR = 0.02  # of the longer side: a corner this near to text may be its own
-CROSSED = 0.2  # of a line's area, under another: its look is not its own
 FAINT, BRIGHTENING = 0.13, 0.8  # a template's sharpness, and its contrast on the frame before
 SAME_PLACE = 0.5  # share of the smaller ribbon that two ribbons on the same text have in common
 
@@ -99,17 +97,14 @@ class Smoother:
         background = camera if camera and camera.shows_background(boxes) else None
         looked_at = [target for target in targets if _carry(target, step, background)]
         seen = [target for target in targets if target.follower.seen]
-        crossed = set()
-        for i, j, common in overlaps([t.shown for t in looked_at], [t.shown for t in seen]):
-            target, other = looked_at[i], seen[j]
-            if other is not target and other.follower.seen and target.follower.seen:
-                if target.follower.jumped and common > SAME_PLACE * target.shown.area:
-                    _keep_off(target, other, step)
-                elif common > CROSSED * target.shown.area and not target.follower.motion.crawls:
-                    crossed.add(target)
+        jumped = [target for target in seen if target.follower.jumped]
+        for i, j, common in overlaps([t.shown for t in jumped], [t.shown for t in seen]):
+            target, twin = jumped[i], seen[j]
+            is_rival = twin is not target and twin.follower.seen and target.follower.seen
+            if is_rival and common > SAME_PLACE * target.shown.area:
+                _keep_off(target, twin, step)
         for target in looked_at:
-            if target not in crossed:
-                target.refresh(step.end)
+            target.refresh(step.end)
 
     def trace_back(self, target: Target, others: Sequence[Target]) -> Past:
         """Follow a new line into the past, until it goes or meets another track."""
@@ -143,16 +138,6 @@ class Smoother:
                 if follower.look.sight is Sight.WHOLE:
                     newest.edited_at = moment.time
         return past
-
-    def bridge(self, target: Target) -> None:
-        """Fill the few frames on which a line in the scene was too blurred or warped to follow."""
-        shown = [i for i, moment in enumerate(self.moments) if moment in target.observations]
-        for first, last in pairwise(shown if target.record.has_perspective else ()):
-            step = Step(self.moments[first : last + 1])
-            if step.seconds <= STEP_SECONDS and not step.cut:
-                a, b = (target.observations[moment].pose for moment in (step.start, step.end))
-                for moment, share in zip(step.moments[1:-1], step.shares, strict=False):
-                    target.observations[moment] = Observation(a + share * (b - a))
 
     def _steps_back(self) -> Iterator[Step]:
         """One frame first, to learn how the line moves."""

@@ -72,9 +72,7 @@ class Target:
         self.has_past = False  # whether the frames before its detection told how it moves
         self.came_into_view = False  # whether one of them was without it
         self.came_as: Span | None = None  # where it differed from that one
-        self.has_replaced = False  # whether it took another line's place
         self.is_absorbed = False  # whether another track has taken in its text
-        self._is_sliding_in = False
         self._had_grown, self._drawn_length = False, cell.ribbon.length
         self._longest_drawn = cell.ribbon.length
         self._placed: tuple[Ribbon, Array, Ribbon] | None = None
@@ -216,9 +214,6 @@ class Target:
             beyond = self.ribbon.padded(room, 0).centre[[0, -1]]
             self.wants_detection |= bool((within(beyond, (0, 0, *moment.size)) & ends).any())
         self.wants_detection |= has_grown or self.ribbon.length > NEARER * self._drawn_length
-        is_resting = follower.motion.resting
-        self.wants_detection |= self._is_sliding_in and is_resting  # it may have been clipped
-        self._is_sliding_in = not is_resting and moment.time - self.detected_at < YOUTH
         if follower.is_pure:
             self.show_reader(moment)
             if self._had_grown if has_grown else follower.is_aged:
