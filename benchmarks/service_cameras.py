@@ -1,4 +1,4 @@
-"""Latency, drops and CPU use of a real server with RTSP cameras at 720p30, on loopback.
+"""Latency, drops and CPU use of a real server with RTSP cameras at 720p30, with reading.
 
 python -m benchmarks service_cameras [--seconds 15] [--clip BUSY_VIDEO]
 """
@@ -74,7 +74,9 @@ def cpu_seconds(server):
 def measure(label, video, count, seconds):
     names = [f"camera{number}" for number in range(count)]
     with tempfile.TemporaryDirectory() as folder, RtspServer(Path(folder)) as cameras:
-        config = "".join(camera_table(name, cameras.publish(name, video)) for name in names)
+        config = "".join(
+            camera_table(name, cameras.publish(name, video), "read = true") for name in names
+        )
         with Server(Path(folder), config=config, workers=2) as server:
             eventually(lambda: server.metric("camera_state", state="live") == count)
             time.sleep(WARM_UP_SECONDS)

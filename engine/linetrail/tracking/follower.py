@@ -83,9 +83,10 @@ class Follower:
 
     @property
     def is_aged(self) -> bool:
-        """Whether the line has grown, shrunk or brightened since its template was taken."""
+        """Whether the line has grown, brightened or slowly changed its look."""
         zoom = magnification(self.pose) / self.template.grid.scale
-        return self.contrast > 1.5 or not 0.8 < zoom < 1.25
+        drifted = self.score < 0.8 and not self.motion.resting
+        return drifted or self.contrast > 1.5 or not 0.8 < zoom < 1.25
 
     @property
     def doubt_allowed(self) -> float:
@@ -119,8 +120,7 @@ class Follower:
             (path, match), self.has_looked = self._locate(step), True
             look = self._look(match, step.end) if match else HIDDEN
             if len(path) > 1 and (self._is_news(look) or self._flickered(step)):
-                motion.coasted = []
-                return [pose for part in step.parts for pose in self._advance(part)]
+                return self._frame_by_frame(step)
             if match and look.sight is Sight.CHANGED and self._has_only_warped(step, match.pose):
                 motion.arrive(match.pose, step.seconds)
                 motion.pose, motion.coasted = match.pose, []
@@ -140,6 +140,15 @@ class Follower:
         self.jumped |= look.seen and not self.seen
         motion.pose, motion.coasted, self.look = path[-1], [], look
         return [pose if self.seen else None for pose in path]
+
+    def _frame_by_frame(self, step: Step) -> list[Array | None]:
+        poses, self.motion.coasted = [], []
+        for part in step.parts:
+            poses += self._advance(part)
+            is_turning = self.score < ALIGNED and self.motion.turns_fast
+            if is_turning and self.look.sight is Sight.WHOLE and self.is_pure:
+                self.renew(part.end, self.template.ribbon)
+        return poses
 
     def _box(self, step: Step, margin: float) -> Box:
         outline = project(self.template.ribbon.polygon, self.pose)

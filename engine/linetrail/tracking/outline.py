@@ -16,6 +16,7 @@ REMEMBERED = 4
 ALIKE = 0.7  # IoU of two drawings that are averaged
 UNCHANGED = 0.88  # IoU above which an outline that has been reported is left as it is
 SAME_END = 0.3  # thicknesses
+TELLING = 3.0  # thicknesses: a shorter drawing is too rough to move an end sideways
 
 
 class Outline:
@@ -63,9 +64,12 @@ class Outline:
             self.replace(max(self.ribbon, drawn, key=lambda ribbon: ribbon.length))
         elif not all(keeps):
             known, (first, last) = self.ribbon, self.ribbon.span(drawn)
-            self.replace(
-                known.stretched(0 if keeps[0] else first, known.length if keeps[1] else last)
-            )
+            known = known.stretched(0 if keeps[0] else first, known.length if keeps[1] else last)
+            if len(known.top) == 2 and drawn.length > TELLING * drawn.thickness:
+                top, bottom, i = known.top.copy(), known.bottom.copy(), -keeps[0]
+                top[i], bottom[i] = drawn.top[i], drawn.bottom[i]
+                known = Ribbon(top, bottom)
+            self.replace(known)
         return self.ribbon.span(drawn)
 
     def extend(self, part: Ribbon, cut: Ends) -> None:

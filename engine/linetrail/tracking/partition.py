@@ -64,7 +64,7 @@ def shared_out(cell: Cell, row: list[Target], trace: Trace) -> list[Share]:
         cuts.append(label if gap is None else gap)
         labels = [target for target in (a, b) if not target.follower.motion.crawls]
         for target in labels if cell.is_verified or len(labels) == 1 else ():
-            target.stands_apart = True
+            target.stands_apart, target.is_label = True, target.is_label or len(labels) == 1
     if cut := _limit(cell, row[0], spans[row[0]][0], 0.0, trace):
         groups, cuts = [[], *groups], [cut, *cuts]
     if cut := _limit(cell, row[-1], spans[row[-1]][1], cell.ribbon.length, trace):
@@ -139,6 +139,8 @@ def _label_and_crawl(cell: Cell, target: Target, before: Moment, trace: Trace) -
 def _limit(cell: Cell, target: Target, known: float, end: float, trace: Trace) -> float | None:
     """Where to cut a cell, if what lies between a track's `known` end and its own is another's."""
     thickness, (start, stop) = cell.ribbon.thickness, sorted((known, end))
+    if 0 < known < cell.ribbon.length and target.is_label and target.follower.motion.resting:
+        return known  # whatever touches it is passing
     if not 0 < known < cell.ribbon.length or stop - start < CHARACTER * thickness:
         return None
     gap = cell.gap_between(known - CHARACTER * thickness, known + CHARACTER * thickness)
@@ -162,10 +164,7 @@ def _belong_together(a: Target, b: Target, cell: Cell, has_gap: bool) -> bool:
     if not _move_together(a, b):
         return False
     label, crawl = sorted((a, b), key=lambda target: target.record.excursion)
-    if (
-        label.stands_apart
-        and label.record.excursion < WORD < SHORTEST_CRAWL < crawl.record.excursion
-    ):
+    if label.is_label and label.record.excursion < WORD < crawl.record.excursion:
         return False  # its last letters, on their way under the label
     if is_crawl(older, cell):
         return older.ribbon.length < LONGEST_CRAWL * older.ribbon.thickness

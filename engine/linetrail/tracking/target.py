@@ -69,6 +69,7 @@ class Target:
         self.votes, self.split_votes = [cell.line.confidence], 0
         self.wants_detection = False
         self.stands_apart = False  # it has changed or moved without its neighbours
+        self.is_label = False  # a crawl has run beside it
         self.has_past = False  # whether the frames before its detection told how it moves
         self.came_into_view = False  # whether one of them was without it
         self.came_as: Span | None = None  # where it differed from that one
