@@ -44,7 +44,7 @@ def server(tmp_path_factory):
         yield running.ready()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """A server with a camera that reads, and one that is never there."""
     with HttpCamera() as camera:
