@@ -30,7 +30,7 @@ from linetrail.reading import Readers
 from linetrail.selection import EventFilter
 from linetrail.selection.open_tracks import Checkpoint
 from linetrail.text.sightings import Sighter
-from linetrail.tracking import Tracker
+from linetrail.tracking import LineTracker
 from linetrail.video import Frame
 from linetrail.video.frame_rate import RateCap
 
@@ -41,9 +41,9 @@ def detector_for(options: Options, models: Models, in_video: bool = False) -> De
     return Detector(models, options.method, options.guides, stages)
 
 
-def tracker_for(options: Options, models: Models, readers: Readers) -> Tracker:
+def tracker_for(options: Options, models: Models, readers: Readers) -> LineTracker:
     detector = detector_for(options, models, in_video=True)
-    return Tracker(options, detector, models.appearance, readers)
+    return LineTracker(options, detector, models.appearance, readers)
 
 
 class Stream:

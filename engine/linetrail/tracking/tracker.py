@@ -29,7 +29,7 @@ from linetrail.tracking.strips import Pyramid
 from linetrail.video.frame import Frame, thumbnail_size
 
 
-class Tracker:
+class LineTracker:
     """Follows the lines of text in one stream of frames.
 
     Results trail the input by up to half a second of video, so that a line found late is reported

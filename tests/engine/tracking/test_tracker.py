@@ -5,13 +5,14 @@ import cv2
 import numpy as np
 import pytest
 
-from linetrail.events import FrameResult, Origin
+from linetrail.events import FrameResult, Origin, TextReading, TrackStart
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.models import Models
 from linetrail.options import Gesture, Options, Region, Selection
 from linetrail.pipeline.stream import tracker_for
 from linetrail.reading import Readers
 from linetrail.video import Frame
+from tests.engine.reading.signs import Counting
 from tests.engine.tracking.clips import (
     decode,
     encode,
@@ -76,6 +77,20 @@ def test_live_frames_are_answered_at_once_and_the_start_is_still_exact():
         [answer] = [event for event in events if isinstance(event, FrameResult)]
         assert (answer.frame, answer.wall_time) == (frame.index, 100.0 + frame.time)
     assert run([], tracker).spans == [(0, 19), (7, 19)]
+
+
+def test_a_live_stream_takes_on_a_dense_page_over_many_frames_and_reads_all_of_it():
+    page, recogniser = np.full((360, 640, 3), 235, np.uint8), Counting()
+    texts = [f"Row {n} of a long page of small print about the harbour" for n in range(11, 23)]
+    for n, text in enumerate(texts):
+        page = write(page, text, 40, 30 + 26 * n, 16, (20, 20, 20), edge=0)
+    tracker, events, readings = new_tracker(recogniser, live=True), [], [0]
+    for n in range(150):
+        events.append(tracker.update(Frame.from_bgr(page, n, n / 25, 1 / 25)))
+        readings.append(recogniser.calls)
+    assert max(sum(isinstance(e, TrackStart) for e in frame) for frame in events) <= 2
+    assert np.diff(readings).max() == 1
+    assert sorted(e.text for frame in events for e in frame if isinstance(e, TextReading)) == texts
 
 
 def test_tracks_survive_dropped_frames():
