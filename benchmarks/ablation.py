@@ -1,6 +1,6 @@
 """What each stage contributes: F with that stage switched off.
 
-python -m benchmarks ablation FOLDER... --fit TRAINING_FOLDER [--fit ...]
+python -m benchmarks ablation FOLDER... --fit TRAINING_FOLDER [--fit ...] [--only NAME...]
 
 Each arrangement gets a verdict of its own, fitted on the held-out tenth of the --fit folders, so
 that no stage looks useful merely because the verdict expects it.
@@ -26,7 +26,6 @@ from linetrail_training.labels import read_folder
 from linetrail_training.scoring import detection_scores, match
 from linetrail_training.views import views
 
-UNVERIFIED = "skeleton, no verification"
 CHANGES = {
     "auto": (Method.AUTO, {}),
     "auto, Fourier mask for the text map": (Method.AUTO, {"text_map": False}),
@@ -41,7 +40,7 @@ CHANGES = {
     "skeleton": (Method.SKELETON, {}),
     "skeleton, Laplacian for LoG": (Method.SKELETON, {"fourier_sigma": 0.0}),
     "skeleton, verdict without the HMM": (Method.SKELETON, {"hmm": False}),
-    UNVERIFIED: (Method.SKELETON, {"hmm": False}),
+    "skeleton, verdict without the surroundings": (Method.SKELETON, {"surroundings": False}),
 }
 
 
@@ -55,7 +54,9 @@ def remembering(network):
     return lambda batch: answer(batch.tobytes(), batch.shape).copy()
 
 
-def arrangements(models: Models, fit: list[Path], pictures: int) -> dict[str, Detector]:
+def arrangements(
+    models: Models, names: list[str], fit: list[Path], pictures: int
+) -> dict[str, Detector]:
     detectors = {
         name: Detector(
             models,
@@ -64,27 +65,34 @@ def arrangements(models: Models, fit: list[Path], pictures: int) -> dict[str, De
             replace(ARRANGEMENTS[method], **changes),
         )
         for name, (method, changes) in CHANGES.items()
+        if name in names
     }
     rng = np.random.default_rng(0)
-    samples = {name: [] for name in detectors if name != UNVERIFIED}
+    samples = {name: [] for name in detectors}
     for view in views([held_out_part(folder) for folder in fit], pictures, rng):
         for name, found in samples.items():
             found.append(verdict_samples(detectors[name], *view))
     verdicts = {name: fit_classifier(name, found, rng) for name, found in samples.items()}
-    paper = models.verdicts[Method.SKELETON]
-    verdicts[UNVERIFIED] = replace(paper, weights=0 * paper.weights, bias=np.ones(1))
     for name, verdict in verdicts.items():
-        detectors[name].models = replace(models, verdicts={detectors[name].method: verdict})
+        detectors[name].models = replace(
+            models, verdicts=models.verdicts | {detectors[name].method: verdict}
+        )
     return detectors
 
 
 def main(
-    folders: list[Path], fit: Annotated[list[Path], typer.Option()], fit_pictures: int = 200
+    folders: list[Path],
+    fit: Annotated[list[Path], typer.Option()],
+    fit_pictures: int = 200,
+    only: list[str] | None = None,
 ) -> None:
     cv2.setNumThreads(1)
     models = Models.load()
     detectors = arrangements(
-        replace(models, text_map=remembering(models.text_map)), fit, fit_pictures
+        replace(models, text_map=remembering(models.text_map)),
+        only or list(CHANGES),
+        fit,
+        fit_pictures,
     )
     cells = {name: [] for name in detectors}
     for folder in folders:

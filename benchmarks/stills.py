@@ -12,10 +12,10 @@ import numpy as np
 from benchmarks import peer as rapidocr
 from benchmarks.stills_sheet import MistakeSheet
 from linetrail.detection import Detector, outline
-from linetrail.detection.curves import join
+from linetrail.geometry.ribbon import Ribbon
 from linetrail.models import Models
 from linetrail.options import Method
-from linetrail_training.labels import Example, read_folder
+from linetrail_training.labels import read_folder
 from linetrail_training.scoring import areas_of, detection_scores, harmonic_mean, match
 
 
@@ -27,14 +27,9 @@ def rows_of(detector: Detector, picture: np.ndarray) -> list[dict]:
     ]
 
 
-def thesis_scores(example: Example, found: list[dict]) -> tuple[float, float]:
-    """Precision and recall by area, with words joined into lines (Wang, equations 4.7 to 4.10)."""
-    words: dict[int, list] = {}
-    for number, word in zip(example.line_numbers, example.ribbons, strict=True):
-        words.setdefault(number, []).append(word.from_left_or_top())
-    labels = [
-        join(sorted(line, key=lambda word: word.centre[0, 0])).shape for line in words.values()
-    ]
+def scores_by_area(lines: list[Ribbon], found: list[dict]) -> tuple[float, float]:
+    """Precision and recall against labelled lines (Wang, equations 4.7 to 4.10)."""
+    labels = [line.shape for line in lines]
     dice = np.array(
         [[2 * (a & b).area / (a.area + b.area) for b in labels] for a in areas_of(found)]
     )
@@ -67,7 +62,7 @@ def main(
                 found = find(picture)
                 seconds = process_time() - started
                 outcome = match(found, example.regions, example.level)
-                results[name].append((outcome, thesis_scores(example, found), seconds))
+                results[name].append((outcome, scores_by_area(example.lines, found), seconds))
                 if mistakes and name == "linetrail":
                     sheet.add(picture, example, found, outcome)
         for name, rows in results.items():

@@ -58,7 +58,7 @@ def test_the_shipped_models_find_the_lines_of_unseen_scenes(scenes):
         (models.TEXT_MAP_FILE, ["text-map", "--steps", 4, "--fine-tune"]),
         (models.CHARACTERS_FILE, ["characters", "--steps", 6, "--pictures", 6, "--fine-tune"]),
         (models.LINKS_FILE, ["links", "--pictures", 60]),
-        (models.HMM_FILE, ["hmm", "--pictures", 30, "--components", 2, "--iterations", 1]),
+        (models.HMM_FILE, ["hmm", "--pictures", 30, "--components", 2, "--steps", 60]),
         (models.VERDICTS_FILE, ["verdict", "--pictures", 20]),
     ],
 )
@@ -114,3 +114,24 @@ def test_the_text_map_learns_from_nothing(scenes):
         optimiser.step(loss, step)
         losses.append(loss.item())
     assert losses[-1] < losses[0] / 2
+
+
+def test_greyless_scenes_show_their_text_in_colour_alone(scenes, tmp_path):
+    run("synthesise", "--out", tmp_path, "--count", 4, "--kind", "greyless")
+    strips = [r.straighten(e.picture(), 16) for e in read_folder(tmp_path) for r in e.ribbons]
+    assert strips
+    for strip in strips:
+        assert strip.std((0, 1)).max() > 2 * (strip @ (0.11, 0.59, 0.3)).std()
+
+
+def test_the_trained_hmms_score_a_line_as_their_export_does():
+    import torch
+
+    from linetrail_training.hmms import LONGEST, HmmPair
+
+    torch.manual_seed(0)
+    pair, windows = HmmPair(3), 0.2 * torch.rand(1, LONGEST, 168)
+    text, other = pair.exported().values()
+    seen = text.observations(windows[0, :9].numpy())
+    ratio = (text.log_likelihood(seen) - other.log_likelihood(seen)) / 9
+    assert ratio == pytest.approx(pair(windows, torch.tensor([9])).item(), abs=0.01)

@@ -20,11 +20,11 @@ from linetrail.detection.stopwatch import Stopwatch
 from linetrail.geometry import Array
 from linetrail.models.classifier import Classifier
 from linetrail_training.labels import Example
-from linetrail_training.truth import are_right, same_line, words_at, words_of_characters
+from linetrail_training.truth import are_right, fit_lines, same_line, words_at, words_of_characters
 
 MEMBERS, UNITS = 4, 8  # several small networks, averaged, are steadier than one
 BROKEN_SHARE = 0.15
-LINK_DECAY, VERDICT_DECAY = 5.0, 15.0  # a verdict's cases repeat, as each picture is seen often
+LINK_DECAY, VERDICT_DECAY = 5.0, 8.0  # a verdict's cases repeat, as each picture is seen often
 MOST_ROWS = 30_000
 log = logging.getLogger(__name__)
 
@@ -122,9 +122,10 @@ def fit_links(detector: Detector, views: Views, rng: Generator) -> dict[str, Cla
 def verdict_samples(detector: Detector, example: Example, picture: Array) -> tuple[Array, Array]:
     pieces = detector.pieces(picture)
     if detector.stages.junctions:  # its search already needs a verdict on each piece
-        candidates = fuse(pieces, [])
-    else:
-        candidates = detector.search(picture, pieces, (), 0, Stopwatch()).candidates
+        pieces = detector.plausible(picture, pieces)
+        fits = fit_lines(example, [piece.ribbon for piece in pieces])
+        return detector.measure(picture, fuse(pieces, [])), fits
+    candidates = detector.search(picture, pieces, (), 0, Stopwatch()).candidates
     return detector.measure(picture, candidates), are_right(example, [c.ribbon for c in candidates])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,12 @@ Pictures = Annotated[int, typer.Option(help="Pictures to gather cases from.", mi
 FineTune = Annotated[bool, typer.Option(help="Start from the shipped weights.")]
 
 
+class SceneKind(StrEnum):
+    MIXED = "mixed"
+    LOOKALIKES = "lookalikes"
+    GREYLESS = "greyless"
+
+
 def training_part(folder: Path) -> list[Example]:
     return [example for example in read_folder(folder) if not example.held_out]
 
@@ -58,13 +65,19 @@ def synthesise(
     ] = None,
     count: Annotated[int, typer.Option(help="Pictures to draw.")] = 8000,
     seed: Seed = 0,
+    kind: Annotated[SceneKind, typer.Option(help="What the scenes hold.")] = SceneKind.MIXED,
 ) -> None:
     """Draw text in many scripts on the text-free parts of the folders' pictures."""
-    from linetrail_training.synthesis.scenes import write_scenes
+    from linetrail_training.synthesis.hard_cases import greyless_scene, lookalike_scene
+    from linetrail_training.synthesis.scenes import random_scene, write_scenes
 
-    write_scenes(
-        out, range(count), [e for folder in folders or [] for e in training_part(folder)], seed
-    )
+    draw = {
+        SceneKind.MIXED: random_scene,
+        SceneKind.LOOKALIKES: lookalike_scene,
+        SceneKind.GREYLESS: greyless_scene,
+    }[kind]
+    photographs = [example for folder in folders or [] for example in training_part(folder)]
+    write_scenes(out, range(count), photographs, seed, draw)
 
 
 @app.command()
@@ -134,23 +147,19 @@ def links(folders: Folders, out: Out, pictures: Pictures = 450, seed: Seed = 0) 
 def hmm(
     folders: Folders,
     out: Out,
-    pictures: Pictures = 1000,
-    windows: Annotated[int, typer.Option(help="Windows to fit each HMM to.")] = 20_000,
-    components: Annotated[int, typer.Option(help="Gaussians in each state.", min=1)] = 32,
-    iterations: Annotated[int, typer.Option(help="Rounds of Baum-Welch.", min=1)] = 4,
+    pictures: Pictures = 2600,
+    components: Annotated[int, typer.Option(help="Gaussians in each state.", min=1)] = 8,
+    steps: Steps = 4000,
     seed: Seed = 0,
 ) -> None:
     """Fit the text HMM to the detector's right lines, and the other HMM to its mistakes."""
-    from linetrail_training.hmms import exported, fit_hmm, gather_sequences
+    from linetrail_training.hmm_cases import gather_cases
+    from linetrail_training.hmms import fit_hmms
 
     rng = np.random.default_rng(seed)
-    cases = views([training_part(folder) for folder in folders], pictures, rng)
-    found = gather_sequences(detector_in(out), cases, rng)
-    fitted = {
-        name: exported(fit_hmm(lines, windows, components, iterations, rng))
-        for name, lines in found.items()
-    }
-    models.save(out / models.HMM_FILE, fitted)
+    shown = views([training_part(folder) for folder in folders], pictures, rng)
+    cases = list(gather_cases(detector_in(out), shown, rng))
+    models.save(out / models.HMM_FILE, fit_hmms(cases, components, steps, rng))
 
 
 @app.command()

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from linetrail.detection.curves import join
 from linetrail.geometry import Array
 from linetrail.geometry.ribbon import Ribbon, unit
 
@@ -71,6 +72,14 @@ class Example:
             if gap.sure:
                 lines.merge(*gap.words)
         return [int(lines[word]) for word in range(len(self.ribbons))]
+
+    @cached_property
+    def lines(self) -> list[Ribbon]:
+        """The ribbons, with the words of each line joined."""
+        words: dict[int, list[Ribbon]] = {}
+        for number, word in zip(self.line_numbers, self.ribbons, strict=True):
+            words.setdefault(number, []).append(word.from_left_or_top())
+        return [join(sorted(line, key=lambda word: word.centre[0, 0])) for line in words.values()]
 
 
 def read_folder(folder: Path) -> list[Example]:

@@ -15,6 +15,7 @@ from linetrail_training.labels import Example
 from linetrail_training.scoring import Row, areas_of, match
 
 NOT_TEXT, UNKNOWN = -1, -2
+FITS, MISFITS = 0.5, 0.3  # IoU with a labelled line
 
 
 def words_at(example: Example, points: Array) -> Array:
@@ -69,3 +70,19 @@ def are_right(example: Example, ribbons: Sequence[Ribbon]) -> Array:
     answers = np.full(len(ribbons), np.nan)
     answers[list(outcome.right)], answers[outcome.wrong] = 1, 0
     return answers
+
+
+def best_overlaps(ribbons: Sequence[Ribbon], labels: Sequence[Ribbon]) -> Array:
+    """Each ribbon's highest IoU with any label."""
+    ours, theirs = (np.array([r.shape for r in group], object) for group in (ribbons, labels))
+    common = shapely.area(shapely.intersection(ours[:, None], theirs[None]))
+    either = shapely.area(ours)[:, None] + shapely.area(theirs) - common
+    return np.asarray((common / np.maximum(either, 1e-9)).max(1, initial=0))
+
+
+def fit_lines(example: Example, ribbons: Sequence[Ribbon]) -> Array:
+    """As `are_right`, for rival outlines: each is judged as if it were the only one."""
+    fits = best_overlaps(ribbons, example.lines)
+    unreadable = shapely.union_all(areas_of([{"polygon": p} for p in example.ignored]))
+    excused = np.array([(unreadable & r.shape).area > 0.3 * r.shape.area for r in ribbons], bool)
+    return np.where(fits > FITS, 1, np.where((fits < MISFITS) & ~excused, 0, np.nan))

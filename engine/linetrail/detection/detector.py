@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from linetrail.detection.character_paths import CharacterPaths, Guide, find_character_paths
 from linetrail.detection.characters import Characters
 from linetrail.detection.findings import DetectedLine, Findings
-from linetrail.detection.fourier_mask import fourier_mask
+from linetrail.detection.fourier_pieces import fourier_pieces
 from linetrail.detection.fusion import Candidate, fuse
 from linetrail.detection.graph import join_ends, solve
 from linetrail.detection.known_lines import carried_paths
 from linetrail.detection.map_looks import (
+    best_of_rivals,
     fill_a_page,
     look_again,
     pieces_at_scales,
@@ -24,28 +24,30 @@ from linetrail.detection.map_looks import (
 from linetrail.detection.outlines import reading_order
 from linetrail.detection.phog import line_strip
 from linetrail.detection.piece_paths import junction_graph, piece_graph, piece_of
-from linetrail.detection.pieces import Piece, pieces_of_mask
+from linetrail.detection.pieces import Piece
 from linetrail.detection.regions import COLOURS, GREY, find_regions
 from linetrail.detection.sheets import END_MARGIN, Sheet
 from linetrail.detection.stages import ARRANGEMENTS, Stages
 from linetrail.detection.stopwatch import Stopwatch
+from linetrail.detection.surroundings import surroundings
 from linetrail.detection.verification import (
     KEEP_FROM,
+    LEAST_RATIO,
     evidence,
     hmm_ratio,
+    is_a_sequence,
     is_a_speck,
     is_beyond_doubt,
     repetition,
 )
 from linetrail.events import GraphCounts
 from linetrail.geometry import Array
-from linetrail.geometry.pixels import resized
 from linetrail.geometry.transforms import shift
 from linetrail.models import Models
 from linetrail.models.classifier import sigmoid
 from linetrail.options import Guides, Method
 
-FOURIER_SIDE = 480  # px; at this longer side the filter's strokes are those of most text
+LENGTH_PREFERENCE = 0.2  # the power of its length that a piece is favoured by, over a part of it
 
 
 @dataclass(frozen=True)
@@ -101,15 +103,8 @@ class Detector:
                 else pieces_of_picture(network, view)
             )
         else:
-            mask = self.fourier_mask(view)
-            pieces = pieces_of_mask(mask, max(view.shape[:2]) / max(mask.shape))
+            pieces = fourier_pieces(view, self.stages.fourier_sigma)
         return [replace(piece, ribbon=piece.ribbon.moved(shift(left, top))) for piece in pieces]
-
-    def fourier_mask(self, image: Array) -> Array:
-        scale = FOURIER_SIDE / max(image.shape[:2])
-        width, height = (max(round(side * scale), 1) for side in image.shape[1::-1])
-        grey = cv2.cvtColor(resized(image, (width, height)), cv2.COLOR_BGR2GRAY)
-        return fourier_mask(grey, self.stages.fourier_sigma)
 
     def lines(
         self,
@@ -138,9 +133,36 @@ class Detector:
         return Findings([lines[index] for index in order], search.graph, watch.seconds)
 
     def refined(self, image: Array, pieces: Sequence[Piece]) -> Sequence[Piece]:
-        if self.stages.text_map and self.stages.second_look:
+        if not self.stages.text_map:
+            return self._verified_pieces(image, pieces)
+        if self.stages.second_look:
             return look_again(self.models.text_map, image, pieces)
         return pieces
+
+    def plausible(self, image: Array, pieces: Sequence[Piece]) -> list[Piece]:
+        """The few of the Fourier masks' pieces that the HMM does not rule out."""
+        return [
+            piece
+            for piece in pieces
+            if not self.stages.hmm
+            or hmm_ratio(line_strip(image, piece.ribbon), self.models.hmms) > LEAST_RATIO
+        ]
+
+    def _verified_pieces(self, image: Array, pieces: Sequence[Piece]) -> list[Piece]:
+        """The masks offer many outlines of one line, and the surest long one is kept."""
+        if self.method is not Method.SKELETON:
+            stages = replace(ARRANGEMENTS[Method.SKELETON], hmm=self.stages.hmm)
+            return Detector(self.models, Method.SKELETON, stages=stages)._verified_pieces(
+                image, pieces
+            )
+        pieces = self.plausible(image, pieces)
+        merits = [
+            Piece(p.ribbon, sure * (p.ribbon.length / p.ribbon.thickness) ** LENGTH_PREFERENCE)
+            for p, sure in zip(pieces, self.verify(image, fuse(pieces, [])), strict=True)
+            if sure >= KEEP_FROM
+        ]
+        kept = {piece.ribbon for piece in best_of_rivals(merits)}
+        return [piece for piece in pieces if piece.ribbon in kept]
 
     def search(
         self,
@@ -168,9 +190,11 @@ class Detector:
         rows = []
         for candidate in candidates:
             strip = line_strip(image, candidate.ribbon)
-            ratio = hmm_ratio(strip, self.models.hmms) if self.stages.hmm else 0.0
+            is_heard = self.stages.hmm and is_a_sequence(candidate.ribbon)
+            ratio = hmm_ratio(strip, self.models.hmms) if is_heard else 0.0
             repeats = repetition(strip) if self.stages.repetition else 0.0
-            rows.append(evidence(candidate, ratio, repeats))
+            around = surroundings(image, candidate.ribbon) if self.stages.surroundings else []
+            rows.append([*evidence(candidate, ratio, repeats), *around])
         return np.array(rows)
 
     def verify(self, image: Array, candidates: Sequence[Candidate]) -> list[float]:
@@ -181,14 +205,8 @@ class Detector:
 
     def _join(self, image: Array, pieces: Sequence[Piece]) -> tuple[list[Piece], GraphCounts]:
         if self.stages.junctions:
-            scores = self.verify(image, fuse(pieces, []))
-            passed = [
-                Piece(p.ribbon, s) for p, s in zip(pieces, scores, strict=True) if s >= KEEP_FROM
-            ]
-            paths = join_ends(junction_graph(passed)) if passed else []
-            return [
-                Piece(piece_of(path, passed).ribbon, pieces[0].score) for path in paths
-            ], GraphCounts()
+            paths = join_ends(junction_graph(pieces)) if pieces else []
+            return [piece_of(path, pieces) for path in paths], GraphCounts()
         if not pieces:
             return [], GraphCounts()
         graph = piece_graph(image, pieces, self.models.links["pieces"])

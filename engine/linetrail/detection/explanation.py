@@ -9,6 +9,8 @@ import numpy as np
 
 from linetrail.detection.characters import Characters
 from linetrail.detection.detector import Detector
+from linetrail.detection.fourier_mask import differences, text_levels
+from linetrail.detection.fourier_pieces import pyramid
 from linetrail.detection.links import piece_ends, piece_links
 from linetrail.detection.regions import LAYERS
 from linetrail.detection.stopwatch import Stopwatch
@@ -68,7 +70,9 @@ def explain(detector: Detector, image: Array) -> Array:
         for scale in reversed(default_scales(*image.shape[1::-1])):
             mask.tint(map_at(detector.models.text_map, image, scale).core)
     elif detector.stages.mask:
-        mask.tint(detector.fourier_mask(image))
+        for grey, _ in pyramid(image):
+            level = next(differences(grey, detector.stages.fourier_sigma))
+            mask.tint(0.3 * (level > text_levels(level)[-1]))
 
     table = Characters.concatenate([layer.table for layer in search.layers])
     signs = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]])[..., None, None]

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -9,8 +12,11 @@ from linetrail.geometry import Array
 
 PASS_BAND = 0.35  # cycles a pixel that the ideal low-pass filter keeps
 GAUSSIAN_SIGMA = 1.0  # px
-LEAST_WINDOW = 7  # px
-LEAST_DIFFERENCE = 10.0  # grey levels; 2-means splits even a blank picture in two
+WINDOW = 13  # px
+DIRECTIONS = tuple(math.radians(degrees) for degrees in range(0, 180, 30))  # of the window
+LEVELS = (0.5, 1.0, 2.0)  # of the 2-means split: for faint text, usual text, and text by an edge
+GAIN = 1.5  # fills a byte with the filter's answer
+LEAST_DIFFERENCE = 10  # 2-means splits even a blank picture in two
 OPENING = 5  # px
 
 
@@ -27,15 +33,23 @@ def fourier_laplacian(grey: Array, sigma: float) -> Array:
     return np.fft.irfft2(spectrum, padded.shape)[margin : margin + height, margin : margin + width]
 
 
-def fourier_mask(grey: Array, sigma: float = GAUSSIAN_SIGMA) -> Array:
-    """1 where the filtered picture swings as text does."""
-    window = np.ones((1, max(max(grey.shape) // 20, LEAST_WINDOW) | 1), np.uint8)
-    filtered = np.ascontiguousarray(fourier_laplacian(grey, sigma))
-    difference = cv2.morphologyEx(filtered, cv2.MORPH_GRADIENT, window)
-    # In one dimension Otsu's threshold is exactly the best 2-means split.
-    step = max(float(difference.max()), 1) / 255
-    split, _ = cv2.threshold((difference / step).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)
-    mask: Array = (difference > max(split * step, LEAST_DIFFERENCE)).astype(np.uint8)
-    # A sliding window spills half its length past each end of a line, so that is taken back.
-    mask = cv2.erode(mask, window[:, :-4])
-    return cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((OPENING, OPENING), np.uint8))
+def differences(grey: Array, sigma: float = GAUSSIAN_SIGMA) -> Iterator[Array]:
+    """For each direction, how far the filtered picture swings along it, as it does in text."""
+    filtered = (fourier_laplacian(grey, sigma) * GAIN + 128).clip(0, 255).astype(np.uint8)
+    for angle in DIRECTIONS:
+        difference = cv2.morphologyEx(filtered, cv2.MORPH_GRADIENT, window(WINDOW, angle))
+        # A sliding window spills half its length past each end of a line, so that is taken back.
+        difference = cv2.erode(difference, window(WINDOW - 4, angle))
+        yield cv2.morphologyEx(difference, cv2.MORPH_OPEN, np.ones((OPENING, OPENING), np.uint8))
+
+
+def window(length: int, angle: float) -> Array:
+    x, y = round(length // 2 * math.cos(angle)), round(length // 2 * math.sin(angle))
+    kernel = np.zeros((2 * y + 1, 2 * abs(x) + 1), np.uint8)
+    return cv2.line(kernel, (abs(x) - x, 0), (abs(x) + x, 2 * y), 1)
+
+
+def text_levels(difference: Array) -> list[int]:
+    """In one dimension Otsu's threshold is exactly the best 2-means split."""
+    split, _ = cv2.threshold(difference, 0, 1, cv2.THRESH_OTSU)
+    return sorted({min(max(round(split * level), LEAST_DIFFERENCE), 255) for level in LEVELS})

@@ -15,7 +15,7 @@ from linetrail.geometry.ribbon import Ribbon, arc_lengths, unit
 from linetrail.models.classifier import sigmoid
 
 LONE = 1.15  # thicknesses; a shorter line is one character
-CHARACTER_MARGIN = 0.04  # thicknesses around the ink
+LONE_MARGIN = 0.08  # thicknesses beside a lone character's ink
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def tightened(ribbon: Ribbon, support: Characters) -> Ribbon:
     if own.logits.min() < 0 or own.heights.max() < 0.7 * ribbon.thickness:
         return ribbon
     along = (own.centres - ribbon.centre[0]) @ unit(ribbon.centre[-1] - ribbon.centre[0])
-    reach = own.widths / 2 + 2 * CHARACTER_MARGIN * ribbon.thickness
+    reach = own.widths / 2 + LONE_MARGIN * ribbon.thickness
     return ribbon.between((along - reach).min(), (along + reach).max())
 
 
@@ -85,13 +85,9 @@ def ribbon_around(path: Characters) -> Ribbon:
         thickness = float(np.percentile(spans, 75))
         curve = fit_ribbon(centres, arc_lengths(centres), np.full(len(path), thickness))
         if len(curve.top) > 2 and np.ptp(curve.centre @ up) > 0.7 * thickness:
-            return curve.padded(0.45, CHARACTER_MARGIN).from_left_or_top()
+            return curve.padded(0.45, 0.04).from_left_or_top()
     frame = np.stack([heading, up], 1)
     reach = np.hypot(path.along @ frame, path.across @ frame)
     (start, low), (end, high) = (centres @ frame - reach).min(0), (centres @ frame + reach).max(0)
     centre = np.outer([start, end], heading) + up * (low + high) / 2
-    return (
-        Ribbon.around(centre, high - low)
-        .padded(CHARACTER_MARGIN, CHARACTER_MARGIN)
-        .from_left_or_top()
-    )
+    return Ribbon.around(centre, high - low).from_left_or_top()

@@ -10,6 +10,7 @@ from linetrail.geometry.ribbon import Ribbon
 
 WINDOW_HEIGHT, WINDOW_WIDTH = 40, 8  # px; windows overlap by half
 BINS = 8
+FEATURES = (1 + 4 + 16) * BINS
 MARGIN = 0.1  # thicknesses; the quiet above and below a line is part of its look
 FLAT = 600.0  # summed gradient under which a window counts as empty
 

@@ -1,4 +1,4 @@
-"""Stage 3: from a text map or mask to pieces of line, each with two ends and a direction."""
+"""Stage 3: from a text map to pieces of line, each with two ends and a direction."""
 
 from __future__ import annotations
 
@@ -19,9 +19,6 @@ LEAST_CORE = 0.04  # square thicknesses; a lone "1" has about 0.08
 SKELETON_CELLS = 12  # a thickness; blobs are thinned at this resolution
 MOST_PIECES = 1000  # a picture, the largest first; bounds the work on noise
 MOST_CELLS = 3000  # of a blob, used to fit its curve
-SHORT_SKELETON = 1 / 7  # of the mean length (Sain 3.1.2)
-SOLID_BAR = 0.7  # a blob that fills this much of its bar is straight, and needs no thinning
-UNSCORED = 0.75  # likely enough to be a path, so that verification decides
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,42 +123,3 @@ def along_axes(axes: list[Array], points: Array, thickness: Array) -> list[tuple
     along += ((points - stations[nearest]) * tangents[nearest]).sum(1)
     groups = (np.flatnonzero(owners[nearest] == owner) for owner in range(len(axes)))
     return [(fit_ribbon(points[m], along[m], thickness[m]), m) for m in groups if len(m) > 4]
-
-
-def pieces_of_mask(mask: Array, cell: float) -> list[Piece]:
-    """Pieces of a mask that covers the text itself, which gives their width and no score."""
-    ribbons = []
-    for blob, box in blobs(mask, 60):
-        place = np.array(
-            [[cell, 0, cell * (box[1].start - 1)], [0, cell, cell * (box[0].start - 1)], [0, 0, 1]]
-        )
-        ribbons += [ribbon.moved(place) for ribbon in ribbons_of_blob(np.pad(blob, 1))]
-    least = SHORT_SKELETON * np.mean([ribbon.length for ribbon in ribbons] or [0])
-    return [
-        Piece(ribbon.from_left_or_top(), UNSCORED) for ribbon in ribbons if ribbon.length > least
-    ]
-
-
-def ribbons_of_blob(blob: Array) -> list[Ribbon]:
-    depth = cv2.distanceTransform(blob, cv2.DIST_L2, 3)
-    solid = open_holes(blob, depth, 8 * float(depth.max()) ** 2)
-    depth = cv2.distanceTransform(solid, cv2.DIST_L2, 3)
-    points = np.argwhere(solid)[:, ::-1] + 0.5
-    points = points[:: len(points) // MOST_CELLS + 1]
-    heading = principal_axis(points)
-    breadth = 12**0.5 * (points @ (heading[::-1] * (1, -1))).std()  # of a bar with this spread
-    if solid.sum() > SOLID_BAR * breadth * np.ptp(points @ heading):
-        return [straight_ribbon(points, heading, np.full(len(points), breadth + 1))]
-    axes, widths = [], []
-    for axis in branches(solid):
-        radii = depth[axis[:, 1].astype(int), axis[:, 0].astype(int)]
-        radius = np.percentile(radii, 75)
-        # Where the blob thins out at its ends, the skeleton is running into a corner.
-        first, last = np.flatnonzero(radii >= 0.7 * radius)[[0, -1]]
-        if last > first:
-            axes.append(axis[first : last + 1])
-            widths.append(np.full(last + 1 - first, 2.0 * radius))
-    if not axes:
-        return []
-    thickness = np.concatenate(widths)[KDTree(np.concatenate(axes)).query(points)[1]]
-    return [ribbon for ribbon, _ in along_axes(axes, points, thickness)]

@@ -24,12 +24,13 @@ class Stages:
     junctions: bool = False  # join pieces by the paper's rule instead of by paths
     hmm: bool = True
     repetition: bool = True  # the verdict weighs whether a line repeats itself
+    surroundings: bool = False  # and whether it has quiet on every side
 
 
 ARRANGEMENTS = {
     Method.AUTO: Stages(),
     Method.PATHS: Stages(mask=False, pieces=False, hmm=False, repetition=False),
-    Method.SKELETON: Stages(text_map=False, characters=False, junctions=True, repetition=False),
+    Method.SKELETON: Stages(text_map=False, characters=False, junctions=True, surroundings=True),
 }
 # A video gives a line many chances, and reports none that one look leaves in much doubt.
 IN_VIDEO = Stages(colour_when_sure=False, least_score=0.74)

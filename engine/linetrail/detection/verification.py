@@ -14,6 +14,7 @@ from linetrail.models.classifier import logit, sigmoid
 from linetrail.models.hmm import MixtureHmm
 
 KEEP_FROM = 0.44  # Sain 3.2.2
+LEAST_RATIO = -2.0  # of the HMMs, per window; no verdict passes a Fourier piece below this
 SPECK = 9.0  # px
 
 
@@ -27,9 +28,14 @@ def is_a_speck(ribbon: Ribbon) -> bool:
     return max(ribbon.length, ribbon.thickness) < SPECK
 
 
+def is_a_sequence(ribbon: Ribbon) -> bool:
+    """The HMMs cannot tell one character from one pictogram, so they have no say on either."""
+    return ribbon.length > 1.3 * ribbon.thickness
+
+
 def hmm_ratio(strip: Array, hmms: dict[str, MixtureHmm]) -> float:
     """Log likelihood of text over non-text, per window; the total would saturate on long lines."""
-    windows = phog_windows(strip)
+    windows = hmms["text"].observations(phog_windows(strip))
     text, other = (hmms[name].log_likelihood(windows) for name in ("text", "other"))
     return (text - other) / len(windows)
 

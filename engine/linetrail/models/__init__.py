@@ -91,5 +91,6 @@ def save(path: Path, models: Mapping[str, Classifier | MixtureHmm | Stumps]) -> 
         f"{name}.{field}": array
         for name, model in models.items()
         for field, array in asdict(model).items()
+        if array is not None
     }
     np.savez_compressed(path, **arrays)

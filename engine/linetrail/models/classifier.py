@@ -32,5 +32,6 @@ class Classifier:
     bias: Array
 
     def logits(self, rows: Array) -> Array:
+        rows = rows[..., : len(self.low)]  # a model may know only the first measurements
         hidden = np.clip(rows, self.low, self.high) @ self.hidden_weights + self.hidden_bias
         return np.asarray(np.maximum(hidden, 0) @ self.weights + self.bias)

@@ -9,6 +9,8 @@ import numpy as np
 
 from linetrail.geometry import Array
 
+USUAL_FEATURE = 0.11  # stands in for what lies past the ends of a line
+
 
 @dataclass(frozen=True)
 class MixtureHmm:
@@ -17,6 +19,21 @@ class MixtureHmm:
     weights: Array  # (states, components)
     means: Array  # (states, components, features)
     variances: Array
+    projection: Array | None = None  # (context, window features, features)
+
+    @cached_property
+    def _projection(self) -> Array:
+        return np.hstack(list(np.asarray(self.projection, np.float32)))
+
+    def observations(self, windows: Array) -> Array:
+        """Each window with its neighbours, projected. One window is narrower than a character."""
+        if self.projection is None:
+            return windows
+        context, count = len(self.projection), len(windows)
+        parts = np.zeros((count + context - 1, self._projection.shape[1]), np.float32)
+        parts[context // 2 :][:count] = (windows - USUAL_FEATURE).astype("f") @ self._projection
+        shares = parts.reshape(len(parts), context, -1)
+        return np.asarray(sum(shares[step : step + count, step] for step in range(context)))
 
     @cached_property
     def _quadratic(self) -> tuple[Array, Array]:

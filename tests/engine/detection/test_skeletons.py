@@ -1,14 +1,21 @@
 import cv2
 import numpy as np
 import pytest
+import shapely.affinity
 
-from linetrail.detection.fourier_mask import fourier_mask
+from linetrail.detection.fourier_mask import differences, text_levels
+from linetrail.detection.fourier_pieces import bends, fourier_pieces
 from linetrail.detection.graph import join_ends
 from linetrail.detection.piece_paths import junction_graph
-from linetrail.detection.pieces import Piece, pieces_of_mask
+from linetrail.detection.pieces import Piece
 from linetrail.detection.skeletons import branches
 from linetrail.geometry.ribbon import Ribbon
-from tests.engine.detection.drawing import blank, write
+from tests.engine.detection.drawing import are_found, blank, find, write
+
+
+def fourier_mask(grey):
+    level = next(differences(grey))
+    return level > text_levels(level)[:2][-1]
 
 
 def strokes(*segments):
@@ -26,9 +33,9 @@ def test_a_long_branch_cuts_the_skeleton_and_a_spur_does_not():
 
 def test_a_bent_blob_gives_a_ribbon_of_its_own_width():
     mask = cv2.ellipse(np.zeros((200, 300), np.uint8), (150, 150), (100, 100), 0, 200, 340, 1, 20)
-    (piece,) = pieces_of_mask(mask, cell=2.0)
-    assert piece.ribbon.thickness == pytest.approx(40, rel=0.15)
-    assert np.hypot(*(piece.ribbon.centre - 300).T) == pytest.approx(200, abs=6)
+    (ribbon,) = bends(mask, cell=2.0)
+    assert ribbon.thickness == pytest.approx(40, rel=0.15)
+    assert np.hypot(*(ribbon.centre - 300).T) == pytest.approx(200, abs=6)
 
 
 @pytest.mark.parametrize(
@@ -53,3 +60,14 @@ def test_the_fourier_mask_covers_text_and_leaves_faint_noise():
     mask = fourier_mask(picture[..., 0] + grain)
     assert mask[y0:y1, x0:x1].mean() > 0.85
     assert mask.sum() < 1.6 * (x1 - x0) * (y1 - y0)
+
+
+@pytest.mark.parametrize(("size", "degrees"), [(16, 0), (40, 35), (110, -15), (40, 90)])
+def test_the_masks_find_one_line_at_any_size_and_angle(size, degrees):
+    picture = blank(700, 700)
+    box = write(picture, "HARBOUR", 350 - 5 * size // 2, 350 - size // 2, size)
+    turn = cv2.getRotationMatrix2D((350, 350), degrees, 1)
+    turned = cv2.warpAffine(picture, turn, (700, 700), borderMode=cv2.BORDER_REPLICATE)
+    truth = shapely.affinity.rotate(box, -degrees, (350, 350))
+    assert len(fourier_pieces(turned, 1.0)) > 1
+    assert are_found(find(turned, "skeleton"), [truth], overlap=0.6)

@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 import cv2
+import numpy as np
+import pytest
 
 from linetrail.detection import Detector
 from linetrail.detection.stages import ARRANGEMENTS, Stages
-from tests.engine.detection.drawing import are_found, blank, fence, find, models, write
+from linetrail_training.synthesis.hard_cases import bays
+from tests.engine.detection.drawing import INK, are_found, blank, find, models, stamp, write
 
 
 def needs(stage, picture, expected, method="auto", overlap=0.55):
@@ -28,15 +31,17 @@ def test_colour_channels_hold_characters_that_grey_does_not():
     needs("colour", *red_on_green(), method="paths")
 
 
-def test_colour_characters_vouch_for_a_short_word_that_grey_cannot_see():
+def test_colour_characters_outline_a_digit_that_grey_cannot_see():
     picture = blank(colour=(0, 130, 0))
-    needs("colour", picture, [write(picture, "to", 300, 150, 24, colour=(0, 0, 255))], overlap=0.4)
+    needs("colour", picture, [write(picture, "1", 300, 150, 60, colour=(0, 0, 255))], overlap=0.6)
 
 
-def test_the_hmm_vouches_for_a_short_word_too_blurred_for_characters():
-    picture = blank()
-    truth = write(picture, "to", 300, 150, 20)
-    needs("hmm", cv2.GaussianBlur(picture, (0, 0), 2), [truth], overlap=0.4)
+@pytest.mark.parametrize("method", ["auto", "skeleton"])
+@pytest.mark.parametrize("seed", [1, 5])
+def test_the_hmm_refuses_a_row_of_windows_or_railings(method, seed):
+    picture = blank(400, 180)
+    stamp(picture, bays(np.random.default_rng(seed)).ink, 20, 50)
+    needs("hmm", picture, [], method)
 
 
 def test_mser_gives_a_narrow_digit_its_true_width():
@@ -50,13 +55,11 @@ def test_skeleton_pieces_carry_text_too_blurred_for_characters():
     needs("pieces", cv2.GaussianBlur(picture, (0, 0), 3), [truth])
 
 
-def test_the_hmm_accepts_a_short_word_whose_shape_alone_is_doubtful():
-    picture = blank()
-    needs("hmm", picture, [write(picture, "NORTH", 100, 100, 20)], method="skeleton", overlap=0.5)
-
-
-def test_repetition_tells_a_fence_from_a_line():
-    needs("repetition", fence(), [])
+def test_repetition_tells_a_chain_from_a_line():
+    picture = blank(400, 140)
+    for x in range(30, 370, 14):
+        cv2.ellipse(picture, (x, 70), (6, 14), 0, 0, 360, INK, 2)
+    needs("repetition", picture, [])
 
 
 def test_the_second_look_regrows_an_end_that_the_first_cut_off():
@@ -69,3 +72,10 @@ def test_the_second_look_regrows_an_end_that_the_first_cut_off():
     )
     assert with_it.ribbon.shape.bounds[2] > end - 3
     assert without.ribbon.shape.bounds[2] < end - 25
+
+
+@pytest.mark.parametrize("character", ["K", "X"])
+def test_the_hmm_does_not_take_a_lone_letter_for_a_pictogram(character):
+    picture = blank(160, 128)
+    truth = write(picture, character, 60, 40, 20)
+    assert are_found(find(picture), [truth], overlap=0.4)

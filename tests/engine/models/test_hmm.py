@@ -42,6 +42,7 @@ def test_the_shipped_hmms_score_a_line_as_hmmlearn_does_and_call_it_text():
     ribbon = Ribbon(np.array([[x0, y0], [x1, y0]]), np.array([[x0, y1], [x1, y1]]))
     windows = phog_windows(line_strip(picture, ribbon))
     assert windows.shape[1] == 168
+    windows = models().hmms["text"].observations(windows).astype(float)
     scores = {name: hmm.log_likelihood(windows) for name, hmm in models().hmms.items()}
     assert scores == pytest.approx(
         {n: reference(h).score(windows) for n, h in models().hmms.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import cv2
@@ -24,6 +25,8 @@ LAMPS = ((20, 30, 255), (0, 160, 255), (60, 255, 60), (255, 255, 255), (255, 150
 PLATE_MARGIN = np.array([[-15, -10], [15, -10], [15, 10], [-15, 10]])  # px
 LEAST_CONTRAST = 55  # levels between ink and ground
 VISIBILITY = np.array([0.11, 0.59, 0.3])  # of a difference in blue, green and red
+
+Scene = Callable[[list[Example], Generator], tuple[Array, list[Ribbon]]]
 
 
 def pose(block: Block, fitted: bool, rng: Generator) -> Array:
@@ -126,13 +129,23 @@ def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, lis
     paged = rng.random() < PAGE_SHARE
     on_paper = paged and rng.random() < 0.5
     ground = plain(SCENE_SIZE, rng) if on_paper else random_background(photographs, SCENE_SIZE, rng)
+    count = rng.integers(1, 4) if paged else rng.integers(2, 9)
+    kinds = (random_display if rng.random() < DISPLAY_SHARE else random_block for _ in range(count))
+    blocks = (
+        (page(rng), False) if paged and not number else (kind(rng), True)
+        for number, kind in enumerate(kinds)
+    )
+    return compose(ground, blocks, rng)
+
+
+def compose(
+    ground: Array, blocks: Iterable[tuple[Block, bool]], rng: Generator
+) -> tuple[Array, list[Ribbon]]:
+    """Paint each block where there is room. Beside each is whether it must fit in the scene."""
     scene = ground.astype(np.float32)
     taken = np.zeros(scene.shape[:2], np.uint8)
     lines: list[Ribbon] = []
-    for number in range(rng.integers(1, 4) if paged else rng.integers(2, 9)):
-        fitted = not paged or number > 0
-        kind = random_display if rng.random() < DISPLAY_SHARE else random_block
-        block = kind(rng) if fitted else page(rng)
+    for block, fitted in blocks:
         if not block.ink.any() or any(line.thickness < 8 for line in block.lines):
             continue  # a font that draws nothing for the letters it claims
         rim = cv2.convexHull(cv2.findNonZero(block.ink)).reshape(-1, 1, 2)
@@ -151,12 +164,14 @@ def random_scene(photographs: list[Example], rng: Generator) -> tuple[Array, lis
     return scene.clip(0, 255).astype(np.uint8), lines
 
 
-def write_scenes(out: Path, numbers: range, photographs: list[Example], seed: int) -> None:
+def write_scenes(
+    out: Path, numbers: range, photographs: list[Example], seed: int, draw: Scene
+) -> None:
     out.mkdir(parents=True, exist_ok=True)
     with (out / LABELS_FILE).open("w", encoding="utf-8") as labels:
         for index in numbers:
             rng = np.random.default_rng([seed, index])
-            scene, lines = random_scene(photographs, rng)
+            scene, lines = draw(photographs, rng)
             name = f"{index:06}.jpg"
             cv2.imwrite(str(out / name), scene, [cv2.IMWRITE_JPEG_QUALITY, 92])
             # A lone character's text tells the reader of the labels to trust its direction.

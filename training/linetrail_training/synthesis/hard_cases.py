@@ -1,0 +1,77 @@
+"""Scenes of what photographs hold too few of: things that look like text, and text without grey."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from linetrail.geometry import Array
+from linetrail.geometry.ribbon import Ribbon
+from linetrail_training.labels import Example
+from linetrail_training.synthesis import scripts
+from linetrail_training.synthesis.backgrounds import pattern, random_background
+from linetrail_training.synthesis.lettering import (
+    FONT_SIZE,
+    MARGIN,
+    Block,
+    badge,
+    draw,
+    load_font,
+    rows,
+)
+from linetrail_training.synthesis.scenes import SCENE_SIZE, VISIBILITY, compose
+
+LEAST_SPREAD = 20  # grey levels across a line
+
+
+def pictogram_row(rng: Generator) -> Block:
+    file, symbols = scripts.pictograms(int(rng.integers(1, 6)), rng)
+    return Block(np.pad(draw(symbols, load_font(file)), MARGIN), [])
+
+
+def bays(rng: Generator) -> Block:
+    """A short, uneven row of windows or railings, as long and as high as a word."""
+    ink = np.zeros((FONT_SIZE + 1, int(rng.integers(2, 8)) * FONT_SIZE), np.uint8)
+    glazed, pen, x = rng.random() < 0.55, int(rng.integers(2, 5)), 2
+    usual = rng.uniform(0.45, 0.9) if glazed else rng.uniform(0.2, 0.45)
+    while (right := x + int(FONT_SIZE * usual * rng.uniform(0.75, 1.25))) < ink.shape[1]:
+        if glazed:
+            cv2.rectangle(ink, (x, 2), (right, FONT_SIZE - 2), 255, int(rng.choice([pen, pen, -1])))
+            bar = int(FONT_SIZE * rng.uniform(0.3, 0.7))
+            cv2.line(ink, (x, bar), (right, bar), int(rng.choice([0, 255])), pen)
+        else:
+            cv2.line(ink, (x, int(rng.integers(5))), (x, FONT_SIZE), 255, pen)
+            cv2.line(ink, (x, FONT_SIZE // 5), (right, FONT_SIZE // 5), 200, pen - 1)
+        x = right + glazed * int(rng.integers(6, 14))
+    return Block(np.pad(ink, MARGIN), [])
+
+
+def short_row(rng: Generator) -> Block:
+    return rows(scripts.choose_script(rng), 1, 1, rng)
+
+
+def lookalike_scene(photographs: list[Example], rng: Generator) -> tuple[Array, list[Ribbon]]:
+    """A little text among pictograms, windows and railings."""
+    ground = (
+        pattern(SCENE_SIZE, rng)
+        if rng.random() < 0.3
+        else random_background(photographs, SCENE_SIZE, rng)
+    )
+    kinds = short_row, pictogram_row, bays, pictogram_row, short_row, bays
+    return compose(ground, ((kind(rng), True) for kind in kinds), rng)
+
+
+def greyless_scene(photographs: list[Example], rng: Generator) -> tuple[Array, list[Ribbon]]:
+    """Short text and pictograms in hue alone. In grey, only an unrelated background shows."""
+    kinds = badge, short_row, pictogram_row, badge, short_row
+    ground = random_background(photographs, SCENE_SIZE, rng)
+    scene, lines = compose(ground, ((kind(rng), True) for kind in kinds), rng)
+    grey = (scene @ VISIBILITY).astype(np.float32)
+    if any(line.straighten(grey, 16).std() < LEAST_SPREAD for line in lines):
+        return greyless_scene(photographs, rng)  # that line would not show in any channel
+    hue = rng.normal(size=3)
+    hue -= hue @ VISIBILITY
+    shown = random_background(photographs, SCENE_SIZE, rng) @ VISIBILITY - 128
+    hidden = np.multiply.outer(grey - 128, 0.85 * hue / np.abs(hue).max())
+    return (128 + 0.1 * shown[..., None] + hidden).astype(np.uint8), lines
