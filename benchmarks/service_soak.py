@@ -12,6 +12,7 @@ from typing import Literal
 
 from tests.support.cameras import HttpCamera, RtspServer
 from tests.support.clips import clip
+from tests.support.destinations import Broker, WebhookReceiver
 from tests.support.load import churn, footprint
 from tests.support.programs import has_lines, until
 from tests.support.server import Server, camera_table
@@ -36,14 +37,17 @@ def streams(count):
 
 def cameras(minutes):
     """An RTSP camera whose text keeps changing and which keeps being killed, an MJPEG camera,
-    and watchers that come and go."""
+    watchers that come and go, a store, a broker and a webhook."""
     video = clip("mp4", 150, texts=("GATE 12", "EXIT 7", "BAY 305"))
     with (
         tempfile.TemporaryDirectory() as folder,
         RtspServer(Path(folder)) as rtsp,
         HttpCamera() as http,
+        Broker(Path(folder)) as broker,
+        WebhookReceiver() as hooks,
     ):
-        config = camera_table("gate", rtsp.publish(video=video), "read = true", "crops = true")
+        config = f'store = "{folder}/history.db"\nmqtt = {{ url = "{broker.url}" }}\n'
+        config += hooks.table("hook") + camera_table("gate", rtsp.publish(video=video))
         with Server(Path(folder), config=config + camera_table("door", http.url())) as server:
             server.ready()
             print("| Minutes | Memory | Threads | Descriptors |\n|---|---|---|---|")
@@ -58,6 +62,9 @@ def cameras(minutes):
                 report(f"{sample * minutes / SAMPLES:g}", server)
             for name in ("frames_received", "tracks", "camera_reconnects", "worker_restarts"):
                 print(f"{name}: {server.metric(f'{name}_total'):.0f}")
+            print(
+                f"notices: {len(broker.sightings())} by MQTT, {len(hooks.taken('hook'))} by webhook"
+            )
 
 
 def main(load: Literal["streams", "cameras"], count: int = 500, minutes: float = 20):

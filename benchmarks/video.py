@@ -1,6 +1,6 @@
 """Accuracy against CPU time: linetrail, and the peer on every frame and on every fifth.
 
-python -m benchmarks video 'NAME=GLOB'... [--plot OUT.svg] [--no-peer]
+python -m benchmarks video 'NAME=GLOB'... [--no-peer]
 
 Each argument is a set of clips that are scored together. CLIP.labels.jsonl beside a clip holds its
 labels; a set without labels is taken to hold no text, and its tracks are counted as false. Each
@@ -44,7 +44,6 @@ class Outcome:
 
 def main(
     sets: list[str],
-    plot: Path | None = None,
     peer: bool = True,
     peer_cache: Path = Path("runs/peer"),
     peer_samples: int = 4,
@@ -83,8 +82,6 @@ def main(
     report(outcomes, stages)
     if false_tracks:
         table(["Clips", "False tracks", "Minutes", "A minute"], false_tracks)
-    if plot:
-        draw(outcomes, plot)
 
 
 def report(outcomes: dict[tuple[str, str], Outcome], stages: dict[str, Counter[str]]) -> None:
@@ -108,24 +105,3 @@ def report(outcomes: dict[tuple[str, str], Outcome], stages: dict[str, Counter[s
             for stage in sum(stages.values(), Counter())
         ],
     )
-
-
-def draw(outcomes: dict[tuple[str, str], Outcome], path: Path) -> None:
-    from matplotlib import pyplot, rc_context, ticker
-
-    figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
-    markers = dict(zip([OURS, *PEERS], "o^s", strict=True))
-    for number, name in enumerate(dict.fromkeys(name for name, _ in outcomes)):
-        own = {system: outcome for (n, system), outcome in outcomes.items() if n == name}
-        points = {system: (o.milliseconds, o.tally.idf1) for system, o in own.items()}
-        axes.plot(*zip(*sorted(points.values()), strict=True), ":", color=f"C{number}", label=name)
-        for system, point in points.items():
-            axes.plot(*point, markers[system], color=f"C{number}")
-    for system, marker in markers.items():
-        axes.plot([], [], marker, color="grey", label=system)
-    axes.set(xscale="log", xlabel="CPU ms a frame, with decoding", ylabel="IDF1", ylim=(0, 1.03))
-    axes.xaxis.set_major_formatter(ticker.ScalarFormatter())
-    axes.grid(alpha=0.3)
-    axes.legend(ncols=2, loc="lower left")
-    with rc_context({"svg.fonttype": "none"}):
-        figure.savefig(path)

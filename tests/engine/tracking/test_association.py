@@ -7,7 +7,7 @@ from linetrail.detection import DetectedLine, Findings
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.options import Method, Options
 from linetrail.reading import Readers
-from linetrail.tracking import Tracker
+from linetrail.tracking import LineTracker
 from linetrail.video import Frame
 from tests.engine.tracking.clips import models, plain, run, write
 
@@ -32,7 +32,7 @@ class StandIn:
 def detect(*script, confidence=0.99):
     """At one frame a second, each answered at once."""
     options = Options(every_frame=True, live=True)
-    tracker = Tracker(options, StandIn(script, confidence), models().appearance, Readers())
+    tracker = LineTracker(options, StandIn(script, confidence), models().appearance, Readers())
     return run((Frame.from_bgr(PICTURE, n, n, 1.0) for n in range(len(script))), tracker)
 
 
