@@ -7,7 +7,7 @@ is spared them: its guide vouches for it.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from linetrail.detection import DetectedLine, Piece
@@ -108,10 +108,9 @@ class Keyframes:
         closer = self._finder.look_closely(
             moment, seeds + [p.ribbon for p in faint + self._retried]
         )
-        clear = _apart_from(
-            closer, [p for p, well in found if well and (p.score >= WORTH_A_LOOK or p not in fresh)]
-        )
-        pieces = best_of_rivals(closer) + clear
+        well_seen = [p for p, well in found if well and (p.score >= WORTH_A_LOOK or p not in fresh)]
+        clear = _apart_from(closer, well_seen, alike)  # one scale says nothing of another's text
+        pieces = best_of_rivals(closer + clear) if closer else clear
         known = [t for t in seen if self._spares_known and not t.in_doubt and t.believed]
         new, redrawn, plain = [], [], []
         for piece, (bare, owners) in zip(pieces, _cover(pieces, known), strict=True):
@@ -178,12 +177,16 @@ def _guides(seen: list[Target], places: list[Ribbon] | None = None) -> list[Dete
     return [t.guide.moved(t.follower.pose) for t in seen if len(t.guide.vertices)]
 
 
-def _apart_from(better: Sequence[Piece | DetectedLine], pieces: list[Piece]) -> list[Piece]:
+def _apart_from(
+    better: Sequence[Piece | DetectedLine],
+    pieces: list[Piece],
+    counts: Callable[[Ribbon, Ribbon], bool] = lambda *_: True,
+) -> list[Piece]:
     """The pieces whose text is not among some better findings."""
     pairs = overlaps([piece.ribbon for piece in pieces], [found.ribbon for found in better])
     shared: dict[int, float] = defaultdict(float)
-    for i, _, common in pairs:
-        shared[i] += common
+    for i, j, common in pairs:
+        shared[i] += common * counts(pieces[i].ribbon, better[j].ribbon)
     return [piece for i, piece in enumerate(pieces) if shared[i] < piece.ribbon.area / 3]
 
 

@@ -108,7 +108,8 @@ class Target:
 
     @property
     def believed(self) -> bool:
-        needed = BELIEVED if len(self.votes) > 1 else BELIEVED_ONCE
+        was_switched_off = self.follower.vanished  # as a caption is, and no railing
+        needed = BELIEVED if len(self.votes) > 1 or was_switched_off else BELIEVED_ONCE
         return fmean(self.votes) >= (needed if self.state is State.TENTATIVE else DISBELIEVED)
 
     @property
@@ -215,6 +216,7 @@ class Target:
             beyond = self.ribbon.padded(room, 0).centre[[0, -1]]
             self.wants_detection |= bool((within(beyond, (0, 0, *moment.size)) & ends).any())
         self.wants_detection |= has_grown or self.ribbon.length > NEARER * self._drawn_length
+        self.wants_detection |= self.was_fleeting and follower.motion.resting
         if follower.is_pure:
             self.show_reader(moment)
             if self._had_grown if has_grown else follower.is_aged:
