@@ -92,6 +92,8 @@ def _unexcused(
     ends = body[[0, -1]] if motion.crawls and len(body) else body[:0]
     odd = np.convolve(hidden | unmatched | (change > DOUBTFUL), np.ones(5), "same") > 0
     for first, stop in runs(odd):
-        if hidden[first:stop].sum() > 1 or ((ends >= first) & (ends < stop)).any():
+        is_rewritten = change[first:stop].mean() > 0.4 > comparison.covered[first:stop].max()
+        is_covered = hidden[first:stop].sum() > 1 and (motion.crawls or not is_rewritten)
+        if is_covered or ((ends >= first) & (ends < stop)).any():
             hidden[first + 2 : stop - 2], change[first:stop] = True, 0
     return change, (hidden | unmatched & (change < DOUBTFUL)) & comparison.body

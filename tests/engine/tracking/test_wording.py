@@ -136,3 +136,11 @@ def test_a_clocks_tracks_have_one_kind_though_something_passes_behind_only_one()
         return write(ground, f"12:47:{20 + n // 10}", 300, 30, 22)
 
     assert [found.kind for found in track(map(picture, range(50))).tracks] == [Kind.FIXED] * 5
+
+
+def test_a_moving_line_whose_last_word_changes_is_not_taken_to_be_covered():
+    def picture(n):
+        text = "river market morning" if n < 12 else "river market garden"
+        return write(plain(180), text, 60 + n, 170 - 2 * n, 26, (0, 0, 0), edge=0)
+
+    assert track(map(picture, range(24))).spans == [(0, 11), (12, 23)]
