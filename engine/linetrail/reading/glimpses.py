@@ -44,6 +44,11 @@ class Glimpse:
         assert self.window is not None
         return View.of(self.ribbon, self.window[0].bgr(), self.window[1])
 
+    @cached_property
+    def clarity(self) -> float:
+        """Its quality, once its pixels have been looked at."""
+        return self.quality * self.view.focus
+
     def clipped(self, start: float, end: float) -> Glimpse:
         start, end = max(start, self.start), min(end, self.end)
         scale = self.ribbon.length / (self.end - self.start)

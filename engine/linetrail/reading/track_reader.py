@@ -13,7 +13,7 @@ from linetrail.events import Crop
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.reading.glimpses import Album, Glimpse, Mosaic
 from linetrail.reading.readings import Reading
-from linetrail.reading.recogniser import Recogniser
+from linetrail.reading.recogniser import STRIP_HEIGHT, Recogniser
 from linetrail.reading.stacking import stacked
 from linetrail.reading.view import View
 from linetrail.reading.votes import Vote, elect
@@ -61,7 +61,7 @@ class TrackReader:
         self.reading = Reading()
         self._readers = readers
         self._album = Album()
-        self._album.depth = STACK if readers.recogniser else 1
+        self._album.depth = STACK if readers.recogniser or readers.crops else 1
         self._votes: list[tuple[Vote, Mosaic]] = []
         self._readings = 0
         self._frames_read: set[int] = set()
@@ -81,7 +81,11 @@ class TrackReader:
     def crop(self) -> Crop | None:
         if not self._readers.crops or not self._album.glimpses:
             return None
-        return self._album.view(self._album.fullest()).crop(bool(self._turned))
+        fullest = self._album.fullest()
+        view, wholes = self._album.view(fullest), self._album.wholes
+        if fullest.parts == tuple(wholes[:1]) and len(view.strip) == STRIP_HEIGHT:
+            view, _ = stacked([glimpse.view for glimpse in _clearest_first(wholes)])
+        return view.crop(bool(self._turned))
 
     def fit(self, start: float, end: float, thickness: float, slack: float, excess: float) -> None:
         """As `Album.fit`."""
@@ -237,15 +241,14 @@ class TrackReader:
         self._cast(view, mosaic.quality * view.focus, mosaic)
 
     def _read_together(self, glimpses: list[Glimpse]) -> None:
-        merits = {glimpse: glimpse.quality * glimpse.view.focus for glimpse in glimpses}
-        best, *others = sorted(glimpses, key=merits.__getitem__, reverse=True)
+        best, *others = _clearest_first(glimpses)
         view, count = stacked([glimpse.view for glimpse in (best, *others)])
         if count == 1:  # they differ too much, so another has its own say
             best = next(g for g in (best, *others) if g.frame not in self._frames_read)
             view = best.view
         self._frames_read |= {glimpse.frame for glimpse in (glimpses if count > 1 else [best])}
         gain = min(count**0.25, STACKED) if best.ribbon.thickness < SMALL else 1
-        self._cast(view, merits[best] * gain, Mosaic((best,), True))
+        self._cast(view, best.clarity * gain, Mosaic((best,), True))
 
     def _cast(self, view: View, quality: float, mosaic: Mosaic) -> None:
         self._readings += 1
@@ -273,6 +276,10 @@ class TrackReader:
         self._readers.allowance -= view.strip.shape[1] / len(view.strip)
         self._readers.seconds += time.thread_time() - began
         return reading
+
+
+def _clearest_first(glimpses: list[Glimpse]) -> list[Glimpse]:
+    return sorted(glimpses, key=lambda glimpse: -glimpse.clarity)
 
 
 def letters(reading: Reading) -> str:

@@ -128,6 +128,7 @@ class Smoother:
                 met = occupant(moment, place, others)
                 if pose is None or met:
                     target.came_into_view, past.was_taken = True, bool(met)
+                    target.was_switched_on = follower.vanished
                     if met and pose is not None:
                         past.met, past.from_met = (
                             met,

@@ -72,6 +72,7 @@ class Target:
         self.is_label = False  # a crawl has run beside it
         self.has_past = False  # whether the frames before its detection told how it moves
         self.came_into_view = False  # whether one of them was without it
+        self.was_switched_on = False  # and it came at once, from behind nothing
         self.came_as: Span | None = None  # where it differed from that one
         self.is_absorbed = False  # whether another track has taken in its text
         self._had_grown, self._drawn_length = False, cell.ribbon.length
@@ -108,8 +109,9 @@ class Target:
 
     @property
     def believed(self) -> bool:
-        was_switched_off = self.follower.vanished  # as a caption is, and no railing
-        needed = BELIEVED if len(self.votes) > 1 or was_switched_off else BELIEVED_ONCE
+        if self.was_switched_on or self.follower.vanished:  # as a caption is, and no railing
+            return True
+        needed = BELIEVED if len(self.votes) > 1 else BELIEVED_ONCE
         return fmean(self.votes) >= (needed if self.state is State.TENTATIVE else DISBELIEVED)
 
     @property

@@ -20,11 +20,11 @@ class StandIn:
 
     method = Method.PATHS
 
-    def __init__(self, script, confidence):
-        self.script, self.confidence = script, confidence
+    def __init__(self, script, confidence, rate=1):
+        self.script, self.confidence, self.rate = script, confidence, rate
 
     def detect(self, image, guides, time):
-        spans = self.script[round(time)] if image.shape == PICTURE.shape else []
+        spans = self.script[round(time * self.rate)] if image.shape == PICTURE.shape else []
         centres = (np.array([[left, 141.0], [right, 141.0]]) for left, right in spans)
         return Findings([DetectedLine(Ribbon.around(c, 26.0), self.confidence) for c in centres])
 
@@ -65,3 +65,14 @@ def test_a_line_that_the_detector_stops_finding_is_given_up():
 def test_a_doubtful_line_is_reported_only_once_it_is_found_again():
     assert detect([LONG], [], [], confidence=0.6).spans == []
     assert detect([LONG], [LONG], [LONG], confidence=0.6).spans == [(0, 2)]
+
+
+@pytest.mark.parametrize("shown, spans", [("0111", [(1, 3)]), ("1110", [(0, 2)]), ("1111", [])])
+def test_one_doubtful_detection_is_enough_for_a_line_that_is_switched_on_or_off(shown, spans):
+    script = [[LONG] * (n == shown.index("1")) for n in range(len(shown))]
+    detector = StandIn(script, confidence=0.46, rate=25)
+    tracker = LineTracker(Options(every_frame=True), detector, models().appearance, Readers())
+    words = write(plain(), "twelve is open", 140, 140)
+    pictures = [words if is_shown == "1" else plain() for is_shown in shown]
+    frames = (Frame.from_bgr(picture, n, n / 25, 1 / 25) for n, picture in enumerate(pictures))
+    assert run(frames, tracker).spans == spans
