@@ -136,7 +136,7 @@ class Detector:
         if not self.stages.text_map:
             return self._verified_pieces(image, pieces)
         if self.stages.second_look:
-            return look_again(self.models.text_map, image, pieces)
+            return look_again(self.models.text_map, image, pieces, self.stages.colour)
         return pieces
 
     def plausible(self, image: Array, pieces: Sequence[Piece]) -> list[Piece]:

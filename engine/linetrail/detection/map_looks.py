@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from linetrail.detection.curves import fit_ribbon, join
+from linetrail.detection.hue import hue_as_grey
 from linetrail.detection.pieces import MOST_PIECES, Piece, pieces_of_map
 from linetrail.detection.text_map import MOST_PIXELS, TYPICAL_THICKNESS, default_scales, map_at
 from linetrail.geometry import Array
@@ -24,6 +25,7 @@ IDEAL, LEVEL = (13, 48), 0.2  # px of thickness, and a slope
 SMALL_PRINT, PAGE = 13, 500  # px of thickness to the map, and thicknesses of such text in all
 STRIP_HEIGHT = 96  # px
 STRIP_MARGIN = 1.5  # thicknesses past each end, by which a piece can grow
+LINE = np.s_[36:60, 24:-24]  # where a strip has its piece
 LONGEST_STRIP = 8000  # px
 UNCONFIRMED = 0.15  # taken off the first look's score, so that it stands only where no other does
 
@@ -56,7 +58,7 @@ def pieces_at_scales(network: Network, image: Array, scales: Sequence[float]) ->
     return best_of_rivals(found) if len(scales) > 1 else found
 
 
-def look_again(network: Network, image: Array, pieces: Sequence[Piece]) -> list[Piece]:
+def look_again(network: Network, image: Array, pieces: Sequence[Piece], hue: bool) -> list[Piece]:
     """Level and at its ideal size, a piece is mapped better: rows part and cut ends grow back."""
     found: list[Piece] = []
     is_page = fill_a_page(pieces)
@@ -65,7 +67,7 @@ def look_again(network: Network, image: Array, pieces: Sequence[Piece]) -> list[
             found.append(piece)
         elif piece.score > WORTH_A_LOOK:
             found += [
-                *seen_in_strip(network, image, piece),
+                *seen_in_strip(network, image, piece, hue),
                 Piece(piece.ribbon, piece.score - UNCONFIRMED),
             ]
     return best_of_rivals(found)
@@ -78,7 +80,7 @@ def was_seen_well(piece: Piece) -> bool:
     return is_level and piece.score > WHOLE and IDEAL[0] < piece.mapped_thickness < IDEAL[1]
 
 
-def seen_in_strip(network: Network, image: Array, piece: Piece) -> Iterator[Piece]:
+def seen_in_strip(network: Network, image: Array, piece: Piece, hue: bool) -> Iterator[Piece]:
     opening = np.hypot(*(piece.ribbon.centre[-1] - piece.ribbon.centre[0]))
     if opening < min(2 * STRIP_MARGIN * piece.ribbon.thickness, piece.ribbon.length / 3):
         yield piece  # a ring's ends would grow over each other
@@ -100,6 +102,7 @@ def seen_in_strip(network: Network, image: Array, piece: Piece) -> Iterator[Piec
         return bool(level and x.max() > inset and x.min() < width - inset and np.ptp(x) > np.ptp(y))
 
     strip = wide.straighten(image, STRIP_HEIGHT, width)
+    strip = hue_as_grey(strip, LINE) if hue else strip
     parts = [part for part in pieces_of_map(map_at(network, strip, 1.0)) if is_on_line(part.ribbon)]
     for seen in mended(parts, strip) if piece.score > WHOLE else parts:
         fine = seen.ribbon.resampled(max(int(seen.ribbon.length / 8), 3))

@@ -17,7 +17,7 @@ class Stages:
     second_look: bool = True  # the text map sees each piece again, straightened
     fourier_sigma: float = GAUSSIAN_SIGMA
     characters: bool = True
-    colour: bool = True  # characters in blue, green and red as well as grey
+    colour: bool = True  # characters in blue, green and red, and a second look in the best mix
     colour_when_sure: bool = True  # also on lines that the text map leaves in no doubt
     least_score: float = 0.0  # of a piece that goes on to stages 2 to 6
     pieces: bool = True
