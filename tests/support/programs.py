@@ -31,10 +31,11 @@ def is_listening(port):
 
 def eventually(condition, seconds=60):
     """The condition's first true value. The wait is long, so a busy machine fails nothing."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.03)
+        waited = time.monotonic() - started
+        assert waited < seconds, "the condition never came true"
+        time.sleep(min(0.03 + waited / 10, 0.25))  # asking takes CPU from what is awaited
     return value
 
 

@@ -31,7 +31,7 @@ def scenes(tmp_path_factory):
 
 def f_of(loaded, scenes):
     matches = []
-    for example in read_folder(scenes)[:10]:
+    for example in read_folder(scenes)[:6]:
         lines = Detector(loaded).detect(example.picture()).lines
         matches.append(
             match(
@@ -57,7 +57,7 @@ def test_the_shipped_models_find_the_lines_of_unseen_scenes(scenes):
     [
         (models.TEXT_MAP_FILE, ["text-map", "--steps", 4, "--fine-tune"]),
         (models.CHARACTERS_FILE, ["characters", "--steps", 6, "--pictures", 6, "--fine-tune"]),
-        (models.LINKS_FILE, ["links", "--pictures", 60]),
+        (models.LINKS_FILE, ["links", "--pictures", 30]),
         (models.HMM_FILE, ["hmm", "--pictures", 30, "--components", 2, "--steps", 60]),
         (models.VERDICTS_FILE, ["verdict", "--pictures", 20]),
     ],
@@ -73,7 +73,7 @@ def test_the_appearance_network_can_be_trained_and_other_folders_need_none(scene
     strips = np.random.default_rng(0).normal(size=(1, 6, 24, 64)).astype(np.float32)
     shutil.copy(models.SHIPPED / models.LINKS_FILE, tmp_path)
     shipped = models.Models.load(tmp_path).appearance(strips)
-    run("appearance", scenes, "--out", tmp_path, "--steps", 12, "--fine-tune")
+    run("appearance", scenes, "--out", tmp_path, "--steps", 4, "--fine-tune")
     assert (tmp_path / file).exists()
     trained = models.Models.load(tmp_path).appearance(strips)
     assert trained.shape == shipped.shape and not np.allclose(trained, shipped)

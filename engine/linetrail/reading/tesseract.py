@@ -66,7 +66,7 @@ def _engine(folder: Path, languages: str) -> PyTessBaseAPI:
         engine = PyTessBaseAPI(str(folder), languages, PSM.RAW_LINE, oem=OEM.LSTM_ONLY)
     except RuntimeError:
         raise ModelError(f"Tesseract cannot load {languages} from {folder}") from None
-    engine.SetVariable("tessedit_do_invert", "0")
+    engine.SetVariable("invert_threshold", "0")  # pages are never white on black
     engine.SetVariable("debug_file", os.devnull)
     return engine
 
