@@ -24,6 +24,7 @@ PART_SECONDS = 1.0  # or this long, if the line does not show whole
 FIRST_INTERVAL = 0.4  # seconds between readings; it doubles with each
 LONGEST_INTERVAL = 6.4
 BETTER = 1.3  # a view this much better than any that was read is worth reading
+FAR_BETTER = 2.0  # or this much, once every character is certain
 OUTDATED = 0.5  # a view this much worse than the best has no vote
 OPINIONS = 3  # the readings that vote, at the most
 STACK = 6  # views that are kept of a line in doubt
@@ -203,16 +204,16 @@ class TrackReader:
         if not self.reading.is_legible:
             return len(self._votes) < TRIES
         agreeing = sum(vote.reading.text == self.reading.text for vote, _ in self._votes)
-        weakest = min((character.probability for character in self.reading.characters), default=1)
-        is_clear = self.reading.is_sure and weakest >= CERTAIN
-        return (
-            not is_clear
-            and not (agreeing > 1 and weakest >= AGREED)
-            and len(self._votes) < OPINIONS
-        )
+        is_agreed = agreeing > 1 and _weakest(self.reading) >= AGREED
+        return not self._is_certain and not is_agreed and len(self._votes) < OPINIONS
+
+    @property
+    def _is_certain(self) -> bool:
+        return self.reading.is_sure and _weakest(self.reading) >= CERTAIN
 
     def _is_better(self, fullest: Mosaic) -> bool:
-        return all(fullest.quality > BETTER * mosaic.quality for _, mosaic in self._votes)
+        margin = FAR_BETTER if self._is_certain else BETTER
+        return all(fullest.quality > margin * mosaic.quality for _, mosaic in self._votes)
 
     def _is_growing(self, fullest: Mosaic) -> bool:
         """A crawl is read again when it has doubled, which keeps the work in proportion."""
@@ -276,6 +277,10 @@ class TrackReader:
         self._readers.allowance -= view.strip.shape[1] / len(view.strip)
         self._readers.seconds += time.thread_time() - began
         return reading
+
+
+def _weakest(reading: Reading) -> float:
+    return min((character.probability for character in reading.characters), default=1)
 
 
 def _clearest_first(glimpses: list[Glimpse]) -> list[Glimpse]:

@@ -29,6 +29,7 @@ SURE = 0.85  # no extra look is needed
 BELIEVED_ONCE = 0.7  # a line is reported on the strength of one look
 BELIEVED = 0.5  # or of several
 DISBELIEVED = 0.25  # a reported line is given up
+BRIEFEST_CAPTION = 0.1  # seconds
 AMPLE_THICKNESS = 36.0  # pixels; larger text reads no better
 YOUTH = 0.5  # seconds in which views count for less: they may hold a trace of what was replaced
 ROOM_TO_GROW = 2.0  # thicknesses
@@ -109,7 +110,8 @@ class Target:
 
     @property
     def believed(self) -> bool:
-        if self.was_switched_on or self.follower.vanished:  # as a caption is, and no railing
+        was_switched = self.was_switched_on or self.follower.vanished  # as no railing ever is
+        if was_switched and self.last[1] - self.first[1] > BRIEFEST_CAPTION:
             return True
         needed = BELIEVED if len(self.votes) > 1 else BELIEVED_ONCE
         return fmean(self.votes) >= (needed if self.state is State.TENTATIVE else DISBELIEVED)
