@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from linetrail.geometry import Array
+from linetrail.geometry.pixels import GREY_WEIGHTS
 
-GREY = np.array([0.114, 0.587, 0.299])  # of blue, green and red
 ADVANTAGE = 6.0  # a mix of colours holds 3 times grey's edge energy even in a grey picture
 SPREAD, FAINT = 45, 4  # grey levels: what the line is given, and what is only noise
 
@@ -17,7 +17,7 @@ def hue_as_grey(strip: Array, line: tuple[slice, slice]) -> Array:
     edges = np.diff(strip[line].astype(np.float32), axis=1).reshape(-1, 3)
     energy = edges.T @ edges
     strengths, mixes = np.linalg.eigh(energy)
-    if strengths[-1] <= ADVANTAGE * (GREY @ energy @ GREY):
+    if strengths[-1] <= ADVANTAGE * (GREY_WEIGHTS @ energy @ GREY_WEIGHTS):
         return strip
     plane = strip @ mixes[:, -1]
     plane = (plane - plane[line].mean()) * SPREAD / (plane[line].std() + FAINT) + 128

@@ -16,10 +16,10 @@ from linetrail.detection.regions import LOOK_REACH, LOOK_SIZE, looks_of
 from linetrail.events import GraphCounts
 from linetrail.geometry import Array
 from linetrail.geometry.boxes import iou
+from linetrail.geometry.pixels import GREY_WEIGHTS
 from linetrail.geometry.rows import reaches_beyond
 
 SAME_LINE = 0.6  # IoU
-GREY_WEIGHTS = 0.114, 0.587, 0.299
 
 
 def carried_paths(
@@ -52,7 +52,7 @@ def _still_shows(image: Array, vertices: Characters, time: float) -> bool:
     points = rows[:, :, None] + known.along[:, None, None] * steps[:, None]
     places = points.astype(np.float32).reshape(len(known), -1, 2)
     colours = cv2.remap(image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    values = colours @ np.array(np.eye(3)[channel - 1] if channel else GREY_WEIGHTS)
+    values = colours @ (np.eye(3)[channel - 1] if channel else GREY_WEIGHTS)
     looks = looks_of((-values if is_dark else values).reshape(points.shape[:3]))
     return bool((looks * known.looks).sum(axis=1).min() > LEAST_LIKENESS)
 

@@ -1,8 +1,11 @@
-"""Resizing pictures."""
+"""Resizing pictures, and weighing their colours."""
 
 import cv2
+import numpy as np
 
 from linetrail.geometry import Array, Size
+
+GREY_WEIGHTS = np.array([0.114, 0.587, 0.299])  # of blue, green and red
 
 
 def resized(image: Array, size: Size) -> Array:

@@ -223,3 +223,22 @@ def test_a_highlighted_word_stays_in_its_line():
     page = write(page, before + word + " gate now", 60, 130, 28, edge=0)
     [text] = track([page] * 12, read=True).texts
     assert text.replace(" ", "") == "Openthenortherngatenow"
+
+
+def test_captions_that_replace_each_other_are_read_once_each():
+    texts = ["The ferry leaves at nine", "Then we had better hurry", "Which gate was it again"]
+    pictures = (write(scenery(1, n), texts[n // 20], 60, 230) for n in range(60))
+    recogniser = Counting()
+    result = run(decode(encode(pictures)), recogniser=recogniser)
+    assert (result.texts, recogniser.calls) == (texts, 3)
+
+
+def test_a_small_lines_crop_has_less_noise_than_any_frame():
+    board = sign(plain(), "Visitor Parking Only", 100, 130, 20)
+
+    def grain(frames):
+        pictures = (Frame.from_bgr(noisy(board, 9, n), n, n / 5, 0.2) for n in range(frames))
+        [found] = run(pictures, crops=True).tracks
+        return found.crop.array[:2, 20:-20, 0].std()
+
+    assert grain(8) < 0.6 * grain(1)
