@@ -26,6 +26,7 @@ from linetrail.tracking.partition import (
     headlines,
     is_crawl,
     is_fading,
+    is_fading_in_beside,
     parts_of_new,
     shared_out,
 )
@@ -48,6 +49,7 @@ class Association:
         self._lost = Reidentification(lifecycle)
         self.unsettled: list[Ribbon] = []  # text that needs another look, through every stage
         self._put_off: list[Ribbon] = []  # and that is getting it now
+        self._drawn: list[Ribbon] = []  # the lines that are being taken in
 
     @property
     def _moment(self) -> Moment:
@@ -63,7 +65,9 @@ class Association:
         claims: dict[Target, list[Cell]] = defaultdict(list)
         for lines in (keyframe.lines, keyframe.redrawn):
             known = [target.shown for target in self._seen if lines and not target.stands_apart]
-            for line in sorted(joined_up(lines, known), key=lambda line: -line.ribbon.length):
+            joined = sorted(joined_up(lines, known), key=lambda line: -line.ribbon.length)
+            self._drawn = [line.ribbon for line in joined]
+            for line in joined:
                 cell = cell_of(line, moment, self._appearance)
                 for part, owners in self._shares(
                     replace(cell, is_verified=lines is keyframe.lines)
@@ -147,6 +151,10 @@ class Association:
         grows = reaches_beyond(cell.ribbon, target.ribbon)
         if follower.amended or (grows and self._dissolves(target)):
             return
+        before = self._smoother.just_before
+        if follower.motion.resting and is_fading_in_beside(target.ribbon, cell, before, moment):
+            self.unsettled.append(cell.ribbon)
+            return
         has_paused = bool(others) and is_crawl(target, cell)
         if is_disputed and in_row and not others and target.was_fleeting:
             target.redraw(cell, moment, may_shrink=True)
@@ -225,7 +233,7 @@ class Association:
             return None
         target.came_as = past.odd.differs if past.odd else None
         target.show_reader(moment)
-        if lost := self._lost.recognise(target, past, moment):
+        if lost := self._lost.recognise(target, past, moment, self._drawn):
             lost.redraw(cell, moment, may_shrink=False)
             return lost
         self._lifecycle.add(target)

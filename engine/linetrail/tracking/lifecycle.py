@@ -20,7 +20,7 @@ TRANSITIONS = {
 HIDDEN_SECONDS = 2.0  # how long a line may be out of sight and keep its id
 BLINK_SECONDS = 0.13  # or switched off
 UNBELIEVED_SECONDS = 1.5  # how long a doubtful line is followed in case the detector warms to it
-WIPE_SECONDS, DISSOLVE_SECONDS, FLUKE_SECONDS = 0.3, 0.12, 0.045  # see `_is_a_passing_phase`
+WIPE_SECONDS, DISSOLVE_SECONDS, FLUKE_SECONDS = 0.3, 0.165, 0.045  # see `_is_a_passing_phase`
 DIGITS = 3.0  # thicknesses
 MAX_TARGETS = 1000
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from linetrail.geometry import Array, Span
+from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.rows import CHARACTER
 from linetrail.geometry.transforms import IDENTITY, project
 from linetrail.tracking.alignment import Template
@@ -16,7 +17,7 @@ from linetrail.tracking.appearance import runs, stir
 from linetrail.tracking.cells import Cell
 from linetrail.tracking.looks import Sight
 from linetrail.tracking.moments import Moment
-from linetrail.tracking.motion import SHORTEST_CRAWL
+from linetrail.tracking.motion import LONG_FRAME, SHORTEST_CRAWL
 from linetrail.tracking.smoother import Past
 from linetrail.tracking.strips import END_COLUMNS, ROWS
 from linetrail.tracking.target import Target
@@ -100,6 +101,17 @@ def is_fading(part: Cell, before: Moment, now: Moment) -> bool:
     return bool(earlier and earlier.is_found and earlier.contrast > FADING)
 
 
+def is_fading_in_beside(known: Ribbon, cell: Cell, before: Moment, now: Moment) -> bool:
+    """A longer line that dissolves in first shows as new words beside the old ones."""
+    start, end = cell.ribbon.span(known)
+    added = max((0.0, start), (end, cell.ribbon.length), key=lambda span: span[1] - span[0])
+    if added[1] - added[0] < WORD * known.thickness or now.time - before.end > LONG_FRAME:
+        return False
+    template = Template(now.pyramid, cell.ribbon.stretched(*added), IDENTITY)
+    earlier = None if template.is_blank else template.match(before.pyramid, IDENTITY)
+    return bool(earlier and (not earlier.is_found or earlier.contrast < 1 / FADING))
+
+
 def _inked(template: Template) -> Array:
     return np.asarray(template.ink[:, END_COLUMNS:-END_COLUMNS].any(axis=0))
 
@@ -169,7 +181,7 @@ def _belong_together(a: Target, b: Target, cell: Cell, has_gap: bool) -> bool:
     if is_crawl(older, cell):
         return older.ribbon.length < LONGEST_CRAWL * older.ribbon.thickness
     came_apart = came_later and older.follower.motion.resting
-    if a.stands_apart and b.stands_apart:
+    if older.stands_apart and (younger.stands_apart or came_apart):
         return False
     return not (has_gap and (a.stands_apart or b.stands_apart or came_apart))
 

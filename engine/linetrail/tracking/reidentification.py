@@ -35,11 +35,15 @@ class Reidentification:
     def __init__(self, lifecycle: Lifecycle) -> None:
         self._lifecycle = lifecycle
 
-    def recognise(self, found: Target, past: Past, moment: Moment) -> Target | None:
-        """The lost track that a new target turns out to be. It takes the target over."""
+    def recognise(
+        self, found: Target, past: Past, moment: Moment, drawn: list[Ribbon]
+    ) -> Target | None:
+        """The lost track that a new target, one of those `drawn`, is. It takes the target over."""
         candidates = self._candidates(found, moment)[:CANDIDATES]
         for lost in candidates:
             if (pose := _pose_by_look(lost, found, moment)) is not None:
+                if self._divide(lost, drawn):  # only this part of it has stayed
+                    return self.recognise(found, past, moment, [])
                 return self._resume(lost, found, pose, moment)
         if past.met in self._lifecycle.lost(moment.time) and _went_on_as(past.met, found):
             return self._resume(past.met, found, past.from_met, moment)
@@ -67,13 +71,18 @@ class Reidentification:
     def divide(self, parts: list[Ribbon], moment: Moment) -> None:
         """A lost line was several: each part goes on by itself, with what was seen of it."""
         for lost in self._lifecycle.lost(moment.time):
-            ours = [p for p in parts if share_a_row(p, lost.ribbon) and common_area(p, lost.ribbon)]
-            has_changed = lost.follower.parting.sight is Sight.CHANGED
-            if len(ours) > 1 and has_changed and lost.follower.motion.resting:
-                *others, longest = sorted(ours, key=lambda part: part.length)
-                for part in others:
-                    self._lifecycle.add(lost.part(part, is_heir=False))
-                lost.part(longest, is_heir=True)
+            self._divide(lost, parts)
+
+    def _divide(self, lost: Target, parts: list[Ribbon]) -> bool:
+        ours = [p for p in parts if share_a_row(p, lost.ribbon) and common_area(p, lost.ribbon)]
+        has_changed = lost.follower.parting.sight is Sight.CHANGED
+        if len(ours) < 2 or not has_changed or not lost.follower.motion.resting:
+            return False
+        *others, longest = sorted(ours, key=lambda part: part.length)
+        for part in others:
+            self._lifecycle.add(lost.part(part, is_heir=False))
+        lost.part(longest, is_heir=True)
+        return True
 
     def _candidates(self, found: Target, moment: Moment) -> list[Target]:
         gone = self._lifecycle.lost(moment.time)

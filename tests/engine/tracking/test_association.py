@@ -76,3 +76,13 @@ def test_one_doubtful_detection_is_enough_for_a_line_that_is_switched_on_or_off(
     pictures = [words if is_shown == "1" else plain() for is_shown in shown]
     frames = (Frame.from_bgr(picture, n, n / 25, 1 / 25) for n, picture in enumerate(pictures))
     assert run(frames, tracker).spans == spans
+
+
+def test_the_part_of_a_line_that_has_not_changed_goes_on_alone():
+    detector = StandIn([[WHOLE]] * 3 + [[SHORT, LONG]] * 5, confidence=0.99, rate=5)
+    tracker = LineTracker(Options(every_frame=True), detector, models().appearance, Readers())
+    later = write(write(plain(), "Pier", 40, 140), "twelve is open", 140, 140)
+    pictures = [PICTURE] * 3 + [later] * 5
+    result = run((Frame.from_bgr(p, n, n / 5, 0.2) for n, p in enumerate(pictures)), tracker)
+    assert sorted(result.spans) == [(0, 2), (0, 7), (3, 7)]
+    assert list(extents(result.frames[-1]).values()) == [LONG, (38, 91)]

@@ -31,6 +31,18 @@ def test_a_dissolve_gives_the_two_texts_and_no_blend(texts, frames):
     assert 14 <= went < came <= 15 + frames
 
 
+@pytest.mark.parametrize("start", range(10, 15))
+def test_a_longer_line_that_dissolves_in_is_new_whichever_of_its_frames_is_examined(start):
+    def picture(n):
+        share = np.interp(n - start, [-1, 0, 3, 6], [0, 0.3, 0.6, 1])
+        old = np.interp(n - start, [0, 6], [1, 0])
+        bar = lower_third("").astype(float)
+        inks = old * (lower_third(NAME) - bar), share * (lower_third(HEADLINE) - bar)
+        return (bar + np.maximum(*inks)).astype(np.uint8)
+
+    assert track(map(picture, range(36)), read=True).texts == [NAME, HEADLINE]
+
+
 @pytest.mark.parametrize("speed", [14, 60])
 def test_a_wipe_gives_the_two_texts_and_no_mix(speed):
     texts = HEADLINE, "Storm delays the northern ferry"
