@@ -161,13 +161,15 @@ class Client:
         receiver = CameraReceiver(name, event_types)
         metadata = (*self._metadata, (CAMERA_KEY, name))
         responses = self._reconnecting(
-            lambda: self._stub.WatchCamera(receiver.next_request(), metadata=metadata), stop
+            lambda: self._stub.WatchCamera(receiver.next_request(), metadata=metadata),
+            stop,
+            marks_a_place=lambda response: response.HasField("bookmark"),
         )
         has_connected = False
         try:
             with closing(responses):
                 for response in responses:
-                    has_connected = True
+                    has_connected |= response.HasField("bookmark")
                     yield from receiver.receive(response)
         except LinetrailError:
             yield from receiver.farewell() if has_connected else ()
@@ -228,16 +230,23 @@ class Client:
             raise from_status(error, self._address) from None
 
     def _reconnecting(
-        self, begin: Callable[[], grpc._CallIterator[T]], stop: threading.Event | None
+        self,
+        begin: Callable[[], grpc._CallIterator[T]],
+        stop: threading.Event | None,
+        marks_a_place: Callable[[T], bool] = lambda _: True,
     ) -> Generator[T, None, None]:
-        """The responses of one call after another, until `stop`. The first call must connect."""
+        """The responses of one call after another, until `stop`.
+
+        The first call must get as far as a place to resume from, or the next would skip events.
+        """
         connected = has_connected = False
         while not (stop and stop.is_set()):
             call = begin()
             _cancel_on(stop, call)
             try:
                 for response in call:
-                    connected = has_connected = True
+                    connected = True
+                    has_connected |= marks_a_place(response)
                     yield response
             except grpc.RpcError as status:
                 if stop and stop.is_set():

@@ -2,15 +2,19 @@
 
 import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import grpc
 import numpy as np
 import pytest
 
 from linetrail.events import Discard, FrameResult, Gap, GapReason, Kind, Summary, Track, TrackStart
 from linetrail.options import Options, Selection
-from linetrail_client import Client
+from linetrail_api.v1 import text_tracking_pb2 as pb
+from linetrail_api.v1 import text_tracking_pb2_grpc as pb_grpc
+from linetrail_client import Client, ServerError
 from tests.support.cable import Cable
 from tests.support.clips import clip, encode, sign
 from tests.support.programs import eventually, of_type, until
@@ -30,6 +34,7 @@ def test_a_watcher_that_is_cut_before_its_first_event_loses_no_track(start_serve
         pool.submit(seen.extend, client.watch("gate", [Track], stop))
         try:
             eventually(lambda: server.metric("camera_watchers"))
+            time.sleep(0.5)  # for its first bookmark, which gives no event to wait for
             at_the_cut = server.metric("tracks_total")
             cable.cut()
             eventually(lambda: server.metric("tracks_total") >= at_the_cut + 3)
@@ -41,6 +46,26 @@ def test_a_watcher_that_is_cut_before_its_first_event_loses_no_track(start_serve
     assert ids[0] <= at_the_cut + 1 and ids == list(range(ids[0], ids[-1] + 1))
     assert all(gap.reason is GapReason.DROPPED for gap in of_type(seen, Gap))
     assert isinstance(seen[-1], Summary)
+
+
+def test_a_watcher_that_is_cut_before_it_has_a_place_to_resume_from_is_told(stack):
+    stop, calls = threading.Event(), []
+
+    class CutShort(pb_grpc.TextTrackingServiceServicer):
+        def WatchCamera(self, request, context):
+            calls.append(request)
+            if len(calls) > 1:
+                stop.set()
+            yield pb.WatchCameraResponse(camera=pb.Camera(name=request.name))
+            context.abort(grpc.StatusCode.UNAVAILABLE, "cut")
+
+    server = grpc.server(stack.enter_context(ThreadPoolExecutor()))
+    pb_grpc.add_TextTrackingServiceServicer_to_server(CutShort(), server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    stack.callback(server.stop, 0)
+    with Client(f"127.0.0.1:{port}") as client, pytest.raises(ServerError, match="cut"):
+        list(client.watch("gate", stop=stop))
 
 
 @pytest.mark.parametrize(
