@@ -17,6 +17,7 @@ from linetrail.tracking.strips import END_COLUMNS, ROWS, SIDE_ROWS, Grid, Strip
 STRIDE = 2  # columns of a strip to one answer
 ANSWERS = ("was_text", "text", "changed", "covered", "blend", "border")
 IMPURE = 0.5  # the probability from which a view shows a blend
+CHECKED = 0.5  # and from which a change on a new background gets a second opinion
 NEW_GROUND = 8  # grey levels
 LONG, STIRRED = 20, 0.3  # thicknesses, and a share of a line's contrast
 MARGIN = END_COLUMNS // STRIDE
@@ -101,19 +102,26 @@ class Appearance:
         self._network = network
 
     def compare(self, anchor: Template, match: Match) -> Comparison:
-        """A long line gives noise and moire many chances, so there the ink must have moved too."""
+        """Noise in a long line, and a new background, can mislead: there the ink must stir too."""
         seen = self._answers(anchor.yuv, anchor.inside, match.strip)
-        if anchor.grid.columns < LONG * ROWS:
-            return seen
         nearby = cv2.dilate(stir(anchor, anchor.values, match.values)[None], np.ones((1, ROWS)))
-        return replace(seen, changed=seen.changed * (nearby[0, ::STRIDE] > STIRRED))
+        is_suspect = seen.has_new_ground | (anchor.grid.columns >= LONG * ROWS)
+        changed = seen.changed * ((nearby[0, ::STRIDE] > STIRRED) | ~is_suspect)
+        if (changed * seen.has_new_ground).max() > CHECKED:
+            # A new character shows both ways in time. A new background seldom misleads both.
+            backwards = self._ask(match.strip.yuv, anchor.yuv)[ANSWERS.index("changed")]
+            changed = np.where(seen.has_new_ground, np.sqrt(changed * backwards), changed)
+        return replace(seen, changed=changed)
 
     def between(self, before: Strip, after: Strip) -> Comparison:
         return self._answers(before.yuv, before.inside, after)
 
+    def _ask(self, before: Array, after: Array) -> Array:
+        pair = np.concatenate([standardised(before), standardised(after)])
+        return sigmoid(self._network(pair[None])[0])
+
     def _answers(self, before: Array, was_inside: Array | None, strip: Strip) -> Comparison:
-        pair = np.concatenate([standardised(before), standardised(strip.yuv)])
-        answers = sigmoid(self._network(pair[None])[0])
+        answers = self._ask(before, strip.yuv)
         visible = np.ones(answers.shape[1], bool)
         for inside in (was_inside, strip.inside):
             if inside is not None:
