@@ -225,14 +225,14 @@ class Association:
         if may_part and (is_fading_in or is_fading_out):  # its template is mostly background
             self.unsettled.append(cell.ribbon)
             return None
-        if len(parts) > 1:
+        target.show_reader(moment)
+        if len(parts) > 1 and not self._lost.only_seemed_to_change(target, moment):
             self._lost.divide([part.ribbon for part in parts], moment)
             for part in parts:
                 if begun := self._begin(part, may_part=False):
                     begun.stands_apart = True
             return None
         target.came_as = past.odd.differs if past.odd else None
-        target.show_reader(moment)
         if lost := self._lost.recognise(target, past, moment, self._drawn):
             lost.redraw(cell, moment, may_shrink=False)
             return lost

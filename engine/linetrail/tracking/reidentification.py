@@ -68,6 +68,11 @@ class Reidentification:
                     found.record = copy.copy(lost.record)
                     found.stands_apart |= lost.stands_apart
 
+    def only_seemed_to_change(self, found: Target, moment: Moment) -> bool:
+        """Whether a new line says just what the one did that it seems to have replaced."""
+        candidates = self._candidates(found, moment)[:CANDIDATES]
+        return any(_changed_at_rest(lost) and _read_alike(lost, found) for lost in candidates)
+
     def divide(self, parts: list[Ribbon], moment: Moment) -> None:
         """A lost line was several: each part goes on by itself, with what was seen of it."""
         for lost in self._lifecycle.lost(moment.time):
@@ -75,8 +80,7 @@ class Reidentification:
 
     def _divide(self, lost: Target, parts: list[Ribbon]) -> bool:
         ours = [p for p in parts if share_a_row(p, lost.ribbon) and common_area(p, lost.ribbon)]
-        has_changed = lost.follower.parting.sight is Sight.CHANGED
-        if len(ours) < 2 or not has_changed or not lost.follower.motion.resting:
+        if len(ours) < 2 or not _changed_at_rest(lost):
             return False
         *others, longest = sorted(ours, key=lambda part: part.length)
         for part in others:
@@ -180,11 +184,13 @@ def _is_in_place(lost: Target, found: Target, moment: Moment) -> bool:
     return is_recent and was_blurred and iou(lost.ribbon, found.ribbon) > SAME_PLACE
 
 
+def _changed_at_rest(lost: Target) -> bool:
+    return lost.follower.motion.resting and lost.follower.parting.sight is Sight.CHANGED
+
+
 def _read_alike(lost: Target, found: Target) -> bool:
-    follower = lost.follower
-    strictly = follower.motion.resting and follower.parting.sight is Sight.CHANGED
-    is_possible = not follower.amended and _same_shape(lost.ribbon, found.ribbon)
-    return is_possible and lost.reader.reads_like(found.reader, strictly)
+    is_possible = not lost.follower.amended and _same_shape(lost.ribbon, found.ribbon)
+    return is_possible and lost.reader.reads_like(found.reader, strictly=_changed_at_rest(lost))
 
 
 def _is_replaced(lost: Target, found: Target) -> bool:
