@@ -76,9 +76,9 @@ class Finder:
             found += self._judged(moment, scales, window)
         return found
 
-    def look_closely(self, moment: Moment, seeds: Sequence[Ribbon]) -> list[Piece]:
+    def look_closely(self, moment: Moment, seeds: Sequence[Ribbon]) -> Found:
         """The text map around some ribbons, at the scale that suits each."""
-        pieces: list[Piece] = []
+        pieces: Found = []
         for window, group in _neighbourhoods(seeds, moment):
             thickness = math.exp(sum(math.log(seed.thickness) for seed in group) / len(group))
             for _ in range(3):
@@ -90,7 +90,7 @@ class Finder:
                     break
                 group = [*group, *(ribbon.padded(8, 0) for ribbon in runs_on)]
                 window = hull(_surroundings(seed, moment) for seed in group)
-            pieces += found
+            pieces += [(piece, piece.ribbon not in runs_on) for piece in found]
         return pieces
 
     def redraw(self, moment: Moment, pieces: list[Piece], plain: list[Piece]) -> list[DetectedLine]:

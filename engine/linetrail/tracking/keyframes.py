@@ -105,10 +105,10 @@ class Keyframes:
         if self._is_rationed:
             found = self._ration(found, fresh, seen)
         faint = [p for p, well in found if not well and p in fresh and p.score >= WORTH_A_LOOK]
-        closer = self._finder.look_closely(
-            moment, seeds + [p.ribbon for p in faint + self._retried]
-        )
+        close = self._finder.look_closely(moment, seeds + [p.ribbon for p in faint + self._retried])
         well_seen = [p for p, well in found if well and (p.score >= WORTH_A_LOOK or p not in fresh)]
+        cut_off = _apart_from(well_seen, [p for p, well in close if not well], alike)
+        closer = [p for p, well in close if well or p in cut_off]
         clear = _apart_from(closer, well_seen, alike)  # one scale says nothing of another's text
         pieces = best_of_rivals(closer + clear) if closer else clear
         known = [t for t in seen if self._spares_known and not t.in_doubt and t.believed]

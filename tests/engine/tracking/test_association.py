@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from linetrail.detection import DetectedLine, Findings
+from linetrail.detection import DetectedLine, Findings, Piece
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.options import Method, Options
 from linetrail.reading import Readers
@@ -86,3 +86,28 @@ def test_the_part_of_a_line_that_has_not_changed_goes_on_alone():
     result = run((Frame.from_bgr(p, n, n / 5, 0.2) for n, p in enumerate(pictures)), tracker)
     assert sorted(result.spans) == [(0, 2), (0, 7), (3, 7)]
     assert list(extents(result.frames[-1]).values()) == [LONG, (38, 91)]
+
+
+class StandInMap:
+    """Maps what a window shows of one long line, more surely from close up, and a speck on it."""
+
+    method = Method.AUTO
+
+    def pieces(self, image, scales, window):
+        ends = np.array([[max(window[0], 20), 141.0], [min(window[2], 1260), 141.0]])
+        if window != (0, 0, *image.shape[1::-1]):
+            return [Piece(Ribbon.around(ends, 16.0), 0.95)]
+        speck = Ribbon.around(np.array([[630.0, 141.0], [650.0, 141.0]]), 6.0)
+        return [Piece(Ribbon.around(ends, 16.0), 0.9), Piece(speck, 0.8)]
+
+    def lines(self, image, pieces, guides, time):
+        return Findings([DetectedLine(piece.ribbon, 0.99) for piece in pieces])
+
+
+def test_a_close_look_that_cuts_a_line_does_not_replace_a_view_of_all_of_it():
+    picture = np.full((272, 1280, 3), 30, np.uint8)
+    for left in range(20, 1260, 155):
+        picture = write(picture, "twelve is open now", left, 141, 18, edge=0)
+    tracker = LineTracker(Options(), StandInMap(), models().appearance, Readers())
+    (frame,) = run([Frame.from_bgr(picture, 0, 0, 1.0)], tracker).frames
+    assert list(extents(frame).values()) == [(20, 1260)]
