@@ -166,3 +166,13 @@ def test_a_dark_spot_that_passes_behind_the_letters_changes_none(radius):
         return write(ground, "NORTH MARKET", 50, 136, fill=(0, 255, 255))
 
     assert track(map(picture, range(32))).spans == [(0, 31)]
+
+
+@pytest.mark.parametrize(("size", "rest"), [(26, 112), (30, 120)])
+def test_a_line_that_only_looks_different_is_not_parted(size, rest):
+    def picture(n):
+        first = write(plain(), "Gate", 40, 140, 28 if n < 12 else size)
+        return write(first, "twelve is open", rest, 140)
+
+    result = track(map(picture, range(30)), read=True)
+    assert (result.texts, result.spans) == (["Gate twelve is open"], [(0, 29)])
