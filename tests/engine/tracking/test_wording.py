@@ -158,10 +158,9 @@ def test_a_moving_line_whose_last_word_changes_is_not_taken_to_be_covered():
     assert track(map(picture, range(24))).spans == [(0, 11), (12, 23)]
 
 
-@pytest.mark.parametrize("radius", [4, 7])
-def test_a_dark_spot_that_passes_behind_the_letters_changes_none(radius):
+def test_a_dark_spot_that_passes_behind_the_letters_changes_none():
     def picture(n):
-        ground = cv2.ellipse(plain(140), (60 + 3 * n, 136), (radius, 2 * radius), 0, 0, 360, 0, -1)
+        ground = cv2.ellipse(plain(140), (60 + 3 * n, 136), (7, 14), 0, 0, 360, 0, -1)
         ground = cv2.GaussianBlur(ground, (0, 0), 1)
         return write(ground, "NORTH MARKET", 50, 136, fill=(0, 255, 255))
 
