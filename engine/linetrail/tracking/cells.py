@@ -14,12 +14,12 @@ from linetrail.detection import DetectedLine
 from linetrail.geometry import Array, Span
 from linetrail.geometry.boxes import common_area
 from linetrail.geometry.ribbon import Ribbon
-from linetrail.geometry.rows import rows_of, share_a_row, united
+from linetrail.geometry.rows import CHARACTER, rows_of, share_a_row, united
 from linetrail.geometry.transforms import IDENTITY
 from linetrail.tracking.appearance import MARGIN, STRIDE, Appearance, Comparison, Run, runs
-from linetrail.tracking.ink import ink_channel, ink_mask
+from linetrail.tracking.ink import ink_channel, ink_mask, thin_marks
 from linetrail.tracking.moments import Moment
-from linetrail.tracking.strips import END_COLUMNS, ROWS, SIDE_ROWS, Grid, Strip
+from linetrail.tracking.strips import ROWS, SIDE_ROWS, Grid, Strip
 
 UNDERSTOOD = 0.7  # the network's best belief in a line's text, below which it has no say
 BORDER = 0.7  # probability
@@ -96,8 +96,10 @@ def cell_of(line: DetectedLine, moment: Moment, appearance: Appearance) -> Cell:
     gaps = [(a, b) for a, b in gaps if b - a >= GAP_COLUMNS or (a, b) in borders]
     start, runs_back = _end(seen, words[0][0], 0.0, -1)
     end, runs_on = _end(seen, words[-1][1], ribbon.length, 1)
-    ink = ink_mask(ink_channel(strip).of(strip))
-    end = end if runs_on or is_cut[1] else _with_full_stop(ink, strip.grid, end)
+    values = ink_channel(strip).of(strip)
+    first, last = _with_thin_marks(values, strip.grid, start, end)
+    start, end = start if runs_back or is_cut[0] else first, end if runs_on or is_cut[1] else last
+    pauses = _pauses(ink_mask(values), strip.grid)
     margin = END_MARGIN * ribbon.thickness
     return Cell(
         replace(line, ribbon=ribbon.stretched(start, end)),
@@ -107,7 +109,7 @@ def cell_of(line: DetectedLine, moment: Moment, appearance: Appearance) -> Cell:
         tuple(seen.distance((a + b) / 2) - start for a, b in borders),
         is_cut,
         (runs_back, runs_on),
-        tuple((a - start, b - start) for a, b in _pauses(ink, strip.grid) if start < a and b < end),
+        tuple((a - start, b - start) for a, b in pauses if start < a and b < end),
     )
 
 
@@ -171,15 +173,15 @@ def _pauses(ink: Array, grid: Grid) -> list[Span]:
     ]
 
 
-def _with_full_stop(ink: Array, grid: Grid, end: float) -> float:
-    """Neither the detector nor the network minds a lone dot on the baseline. A reader does."""
-    first = END_COLUMNS + max(round(end / grid.pitch), 0)
-    beyond = ink[:, first : first + ROWS]
-    for start, stop in runs(beyond.sum(axis=0) > 0)[-1:]:
-        is_low = not beyond[: SIDE_ROWS + ROWS // 2, start:stop].any()
-        if is_low and start > 0 and stop < beyond.shape[1] - 1 and 2 <= stop - start <= ROWS // 3:
-            return grid.distance(first + stop)
-    return end
+def _with_thin_marks(values: Array, grid: Grid, start: float, end: float) -> Span:
+    """Neither the detector nor the network minds a dash or a dot at an end. A reader does."""
+    marks = [(grid.distance(a), grid.distance(b)) for a, b in thin_marks(values)]
+    space = CHARACTER * grid.ribbon.thickness
+    for first, last in marks:
+        end = max(end, last) if first < end + space else end
+    for first, last in reversed(marks):
+        start = min(start, first) if last > start - space else start
+    return start, end
 
 
 def joined_up(lines: Sequence[DetectedLine], known: Sequence[Ribbon]) -> list[DetectedLine]:

@@ -14,6 +14,7 @@ BODY = np.s_[SIDE_ROWS - 1 : SIDE_ROWS + ROWS + 1, END_COLUMNS - 2 : 2 - END_COL
 MARGIN_ROWS = [0, 1, -2, -1]  # far enough from the line to hold none of it
 
 COLOUR_ADVANTAGE = 1.6  # how much more contrast a colour must show to be used in place of luma
+VIVID = 0.7  # of the strokes' own height above their surroundings
 ENCLOSED_SHARE = 0.3  # light area inside dark ink beyond which the dark is only an outline
 
 
@@ -46,7 +47,7 @@ def ink_mask(values: Array) -> Array:
     """The bright strokes in a strip, less whatever bright thing reaches in from outside."""
     dark, bright = _extremes(values)
     light = values > dark + 0.6 * (bright - dark)
-    ridges = values - cv2.blur(values, (ROWS // 2 + 1, ROWS // 2 + 1))
+    ridges = _ridges(values)
     strokes = _in_body(ridges > 0.35 * _extremes(ridges)[1])
     if light[MARGIN_ROWS].mean() < 0.15:
         return strokes
@@ -55,6 +56,26 @@ def ink_mask(values: Array) -> Array:
     window = np.ones(ROWS)
     found, expected = (np.convolve(m.sum(axis=0), window, "same") for m in (enclosed, strokes))
     return np.where(found > 0.25 * expected, enclosed, strokes)
+
+
+def thin_marks(values: Array) -> list[tuple[int, int]]:
+    """The columns of each dash, and each dot on the baseline, that stands out as the ink does."""
+    dark, bright = _extremes(values)
+    ridges = _ridges(values)
+    light = values > dark + 0.55 * (bright - dark)
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(light.view(np.uint8))
+    left, top, width, height, _ = stats.T
+    depth = (centres[:, 1] + 0.5 - SIDE_ROWS) / ROWS
+    is_dash = (width > 1.5 * height) & (np.abs(depth - 0.55) < 0.2)
+    is_dot = (width <= ROWS / 3) & (depth > 0.6) & (top + height <= SIDE_ROWS + ROWS + 1)
+    is_mark = (is_dash | is_dot) & (height <= ROWS / 3) & (width > 1)
+    is_mark &= (left > 0) & (left + width < values.shape[1])
+    vivid = np.unique(labels[light & (ridges > VIVID * _extremes(ridges)[1])])
+    return sorted((int(left[i]), int(left[i] + width[i])) for i in vivid if is_mark[i])
+
+
+def _ridges(values: Array) -> Array:
+    return np.asarray(values - cv2.blur(values, (ROWS // 2 + 1, ROWS // 2 + 1)))
 
 
 def _strokes_are_bright(values: Array) -> bool:
