@@ -67,6 +67,7 @@ class TrackReader:
         self._readings = 0
         self._frames_read: set[int] = set()
         self._next_time = 0.0
+        self._has_grown = False  # then a last mark may have come since it was read
         self._turned: bool | None = None  # settled by the first legible reading, for good
 
     @property
@@ -91,6 +92,7 @@ class TrackReader:
     def fit(self, start: float, end: float, thickness: float, slack: float, excess: float) -> None:
         """As `Album.fit`."""
         if (start, end, slack) != (self._album.start, self._album.end, self._album.slack):
+            self._has_grown |= bool(self._album.glimpses) and end > self._album.end + thickness
             self._album.fit(start, end, thickness, slack, excess)
 
     def see(
@@ -212,7 +214,7 @@ class TrackReader:
         return self.reading.is_sure and _weakest(self.reading) >= CERTAIN
 
     def _is_better(self, fullest: Mosaic) -> bool:
-        margin = FAR_BETTER if self._is_certain else BETTER
+        margin = FAR_BETTER if self._is_certain and not self._has_grown else BETTER
         return all(fullest.quality > margin * mosaic.quality for _, mosaic in self._votes)
 
     def _is_growing(self, fullest: Mosaic) -> bool:

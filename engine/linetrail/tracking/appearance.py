@@ -110,7 +110,8 @@ class Appearance:
         if (changed * seen.has_new_ground).max() > CHECKED:
             # A new character shows both ways in time. A new background seldom misleads both.
             backwards = self._ask(match.strip.yuv, anchor.yuv)[ANSWERS.index("changed")]
-            changed = np.where(seen.has_new_ground, np.sqrt(changed * backwards), changed)
+            agreed = np.sqrt(changed * np.minimum(changed, backwards))
+            changed = np.where(seen.has_new_ground, agreed, changed)
         return replace(seen, changed=changed)
 
     def between(self, before: Strip, after: Strip) -> Comparison:

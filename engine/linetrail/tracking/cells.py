@@ -175,6 +175,8 @@ def _pauses(ink: Array, grid: Grid) -> list[Span]:
 
 def _with_thin_marks(values: Array, grid: Grid, start: float, end: float) -> Span:
     """Neither the detector nor the network minds a dash or a dot at an end. A reader does."""
+    if grid.ribbon.is_bent:  # the strip only guesses where a curve goes on
+        return start, end
     marks = [(grid.distance(a), grid.distance(b)) for a, b in thin_marks(values)]
     space = CHARACTER * grid.ribbon.thickness
     for first, last in marks:

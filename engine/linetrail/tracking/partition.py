@@ -144,7 +144,8 @@ def _label_and_crawl(cell: Cell, target: Target, before: Moment, trace: Trace) -
     first, last = stirred[0][0], stirred[-1][1]
     start, end = widest_blank(first - ROWS, first), widest_blank(last, last + ROWS)
     cuts = [cut for cut in (start, end) if word < cut < cell.ribbon.length - word]
-    moved = trace(cell.part(start, end)) if cuts and end - start > word else None
+    clear = start + word / 2, end - word / 2  # of the letters that are going under the label
+    moved = trace(cell.part(*clear)) if cuts and end - start > 2 * word else None
     return cell.parted(cuts) if moved and moved[0].follower.motion.crawls else [cell]
 
 

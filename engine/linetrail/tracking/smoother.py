@@ -167,6 +167,7 @@ def _carry(target: Target, step: Step, background: CameraMotion | None) -> bool:
         target.forget_from(follower.amended.time)
     if was_seen and follower.seen:
         target.record.add(follower.motion, before, step, background)
+        target.note_motion()
     target.wants_detection |= was_seen and not follower.seen and not step.cut
     return follower.has_looked
 

@@ -78,6 +78,7 @@ class Target:
         self.is_absorbed = False  # whether another track has taken in its text
         self._had_grown, self._drawn_length = False, cell.ribbon.length
         self._longest_drawn = cell.ribbon.length
+        self._came_moving = False
         self._placed: tuple[Ribbon, Array, Ribbon] | None = None
 
     @property
@@ -207,6 +208,14 @@ class Target:
         part.stands_apart = True
         part._fit_reader()
         return part
+
+    def note_motion(self) -> None:
+        """A line that slides in may be partly hidden, so it is drawn again when it stops."""
+        if self.follower.motion.resting:
+            self.wants_detection |= self._came_moving
+            self._came_moving = False
+        else:
+            self._came_moving |= self.state is State.TENTATIVE
 
     def refresh(self, moment: Moment) -> None:
         """Make use of a new look at the line."""

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -171,3 +172,31 @@ def test_a_centred_caption_that_loses_its_last_word_is_a_new_track():
 
     pictures = [picture("Come back here now")] * 12 + [picture("Come back here")] * 12
     assert track(pictures).spans == [(0, 11), (12, 23)]
+
+
+@pytest.mark.parametrize("rate", [1, 1.5])
+def test_a_typed_sentence_is_read_with_its_last_mark(rate):
+    sentence = "They hid the parcel by the gate."
+    typed = (write(scenery(1, n), sentence[: 1 + int(n * rate)], 30, 200, 24) for n in range(70))
+    assert track(typed, read=True).texts == [sentence]
+
+
+@pytest.mark.parametrize(
+    ("text", "dash"), [("The gate is shut", (70, 92)), ("ROLL CALL", (76, 88))]
+)
+def test_an_outline_takes_in_a_dash_before_its_words(text, dash):
+    picture = write(plain(), text, 100, 140)
+    cv2.rectangle(picture, (dash[0], 141), (dash[1], 143), (255, 255, 255), -1)
+    (line,) = track([picture] * 3).frames[0].lines
+    assert line.box[0] == pytest.approx(dash[0], abs=2)
+
+
+def test_a_row_that_rises_from_behind_a_bar_is_drawn_again_when_it_stops():
+    def picture(n):
+        y, row = max(151 - n, 133), plain()
+        if n >= 3:
+            row = cv2.circle(write(row, "ROLL CALL", 100, y), (260, y + 8), 2, (255, 255, 255), -1)
+        return cv2.rectangle(row, (0, 146), (480, 200), (90, 90, 90), -1)
+
+    (line,) = track(map(picture, range(36))).frames[-1].lines
+    assert line.box[2] > 260
