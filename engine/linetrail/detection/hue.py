@@ -21,4 +21,4 @@ def hue_as_grey(strip: Array, line: tuple[slice, slice]) -> Array:
         return strip
     plane = strip @ mixes[:, -1]
     plane = (plane - plane[line].mean()) * SPREAD / (plane[line].std() + FAINT) + 128
-    return cv2.cvtColor(plane.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    return np.asarray(cv2.cvtColor(plane.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR))
