@@ -15,6 +15,7 @@ MARGIN_ROWS = [0, 1, -2, -1]  # far enough from the line to hold none of it
 
 COLOUR_ADVANTAGE = 1.6  # how much more contrast a colour must show to be used in place of luma
 VIVID = 0.7  # of the strokes' own height above their surroundings
+OTHER_GROUND = 0.15  # of the line's contrast: such a mark lies beyond its panel
 ENCLOSED_SHARE = 0.3  # light area inside dark ink beyond which the dark is only an outline
 
 
@@ -59,10 +60,11 @@ def ink_mask(values: Array) -> Array:
 
 
 def thin_marks(values: Array) -> list[tuple[int, int]]:
-    """The columns of each dash, and each dot on the baseline, that stands out as the ink does."""
+    """The columns of each dash, and each dot on the baseline, in the line's ink and ground."""
     dark, bright = _extremes(values)
     ridges = _ridges(values)
-    light = values > dark + 0.55 * (bright - dark)
+    contrast = bright - dark
+    light = values > dark + 0.55 * contrast
     _, labels, stats, centres = cv2.connectedComponentsWithStats(light.view(np.uint8))
     left, top, width, height, _ = stats.T
     depth = (centres[:, 1] + 0.5 - SIDE_ROWS) / ROWS
@@ -71,7 +73,10 @@ def thin_marks(values: Array) -> list[tuple[int, int]]:
     is_mark = (is_dash | is_dot) & (height <= ROWS / 3) & (width > 1)
     is_mark &= (left > 0) & (left + width < values.shape[1])
     vivid = np.unique(labels[light & (ridges > VIVID * _extremes(ridges)[1])])
-    return sorted((int(left[i]), int(left[i] + width[i])) for i in vivid if is_mark[i])
+    marks = sorted((int(left[i]), int(left[i] + width[i])) for i in vivid if is_mark[i])
+    band, ground = values[SIDE_ROWS:-SIDE_ROWS], np.quantile(values[BODY], 0.3)
+    unlike = OTHER_GROUND * contrast
+    return [(a, b) for a, b in marks if abs(np.quantile(band[:, a:b], 0.3) - ground) < unlike]
 
 
 def _ridges(values: Array) -> Array:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from linetrail.events import Kind
-from tests.engine.tracking.clips import BLACK, font, noisy, plain, scenery, track, write
+from tests.engine.tracking.clips import BLACK, WHITE, font, noisy, plain, scenery, track, write
 
 
 def test_caption_keeps_its_id_across_cuts():
@@ -186,7 +186,7 @@ def test_a_typed_sentence_is_read_with_its_last_mark(rate):
 )
 def test_an_outline_takes_in_a_dash_before_its_words(text, dash):
     picture = write(plain(), text, 100, 140)
-    cv2.rectangle(picture, (dash[0], 141), (dash[1], 143), (255, 255, 255), -1)
+    cv2.rectangle(picture, (dash[0], 141), (dash[1], 143), WHITE, -1)
     (line,) = track([picture] * 3).frames[0].lines
     assert line.box[0] == pytest.approx(dash[0], abs=2)
 
@@ -195,8 +195,15 @@ def test_a_row_that_rises_from_behind_a_bar_is_drawn_again_when_it_stops():
     def picture(n):
         y, row = max(151 - n, 133), plain()
         if n >= 3:
-            row = cv2.circle(write(row, "ROLL CALL", 100, y), (260, y + 8), 2, (255, 255, 255), -1)
+            row = cv2.circle(write(row, "ROLL CALL", 100, y), (260, y + 8), 2, WHITE, -1)
         return cv2.rectangle(row, (0, 146), (480, 200), (90, 90, 90), -1)
 
     (line,) = track(map(picture, range(36))).frames[-1].lines
     assert line.box[2] > 260
+
+
+def test_a_speck_beyond_a_panel_is_no_full_stop():
+    picture = cv2.rectangle(plain(110), (90, 120), (248, 160), (20, 20, 20), -1)
+    picture = cv2.circle(write(picture, "ROLL CALL", 100, 140, edge=0), (253, 148), 2, WHITE, -1)
+    (line,) = track([picture] * 3).frames[0].lines
+    assert line.box[2] < 250
