@@ -203,7 +203,7 @@ def test_a_row_that_rises_from_behind_a_bar_is_drawn_again_when_it_stops():
 
 
 def test_a_speck_beyond_a_panel_is_no_full_stop():
-    picture = cv2.rectangle(plain(110), (90, 120), (248, 160), (20, 20, 20), -1)
-    picture = cv2.circle(write(picture, "ROLL CALL", 100, 140, edge=0), (253, 148), 2, WHITE, -1)
+    picture = cv2.rectangle(plain(110), (90, 120), (251, 160), (20, 20, 20), -1)
+    picture = cv2.circle(write(picture, "ROLL CALL", 100, 140, edge=0), (257, 148), 2, WHITE, -1)
     (line,) = track([picture] * 3).frames[0].lines
-    assert line.box[2] < 250
+    assert line.box[2] < 251
