@@ -42,6 +42,7 @@ from linetrail.detection.verification import (
 )
 from linetrail.events import GraphCounts
 from linetrail.geometry import Array
+from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import shift
 from linetrail.models import Models
 from linetrail.models.classifier import sigmoid
@@ -119,14 +120,15 @@ class Detector:
         confidences = self.verify(image, search.candidates)
         watch.lap("verification")
         regions = Characters.concatenate([layer.table for layer in search.layers])
-        lines = [
-            DetectedLine(
-                c.ribbon,
-                confidence,
-                regions.take(c.ribbon.padded(END_MARGIN, 0).rows_inside(regions.centres)),
-            )
+        kept = [
+            (c.ribbon, confidence)
             for c, confidence in zip(search.candidates, confidences, strict=True)
             if confidence >= KEEP_FROM and not is_a_speck(c.ribbon)
+        ]
+        owners = _owners(regions, [ribbon for ribbon, _ in kept])
+        lines = [
+            DetectedLine(ribbon, confidence, regions.take(np.flatnonzero(owners == i)))
+            for i, (ribbon, confidence) in enumerate(kept)
         ]
         order = reading_order([line.ribbon for line in lines])
         watch.lap("fusion")
@@ -248,3 +250,12 @@ class Detector:
                 find_character_paths(regions, guides + frame_guides, self.models, time, watch)
             )
         return layers
+
+
+def _owners(regions: Characters, ribbons: Sequence[Ribbon]) -> Array:
+    """The one line that each region guides, or -1. Shared regions would double on every frame."""
+    owners = np.full(len(regions), -1)
+    for margin in (END_MARGIN, 0):
+        for i, ribbon in enumerate(ribbons):
+            owners[ribbon.padded(margin, 0).rows_inside(regions.centres)] = i
+    return owners

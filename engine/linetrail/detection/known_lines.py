@@ -26,12 +26,13 @@ def carried_paths(
     image: Array, pieces: Sequence[Piece], guides: Sequence[DetectedLine], time: float
 ) -> tuple[list[CharacterPaths], list[Piece]]:
     """The guides' paths for the pieces that they vouch for, and the pieces that need a search."""
-    carried, unknown = [], []
+    carried, unknown, unused = [], [], list(guides)
     for piece in pieces:
-        guide = next((g for g in guides if iou(g.ribbon, piece.ribbon) > SAME_LINE), None)
+        guide = next((g for g in unused if iou(g.ribbon, piece.ribbon) > SAME_LINE), None)
         is_whole = guide and not reaches_beyond(piece.ribbon, guide.ribbon)
         if guide and is_whole and _still_shows(image, guide.vertices, time):
             carried.append(_paths_on(piece, guide.vertices))
+            unused = [other for other in unused if other is not guide]
         else:
             unknown.append(piece)
     return carried, unknown

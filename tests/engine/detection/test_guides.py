@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linetrail.detection import Detector, detector
+from linetrail.detection import Detector, Piece, detector
 from linetrail.detection.graph import Graph, solve
 from linetrail.detection.guides import LIFETIME, Tracklets
 from linetrail.detection.regions import COLOURS
+from linetrail.detection.stages import Stages
 from tests.engine.detection.drawing import PAPER, are_found, blank, models, write
 
 SHIFT = np.array([[1.0, 0, 13], [0, 1, 7], [0, 0, 1]])
@@ -119,3 +120,14 @@ def test_other_words_in_the_same_place_are_searched_in_colour(colour_columns):
 def test_inherited_scores_expire():
     late = guided(sign()[0], time=LIFETIME + 0.01)
     assert late.graph == Detector(models()).detect(sign()[0]).graph
+
+
+def test_lines_that_overlap_do_not_multiply_their_guides():
+    picture, _ = sign()
+    finder = Detector(models(), stages=Stages(second_look=False, junctions=True))
+    (line,) = guides = finder.detect(picture).lines
+    pieces = [Piece(line.ribbon.padded(0, across), 0.95) for across in (0, 0.05)]
+    for frame in range(6):
+        guides = finder.lines(picture, pieces, guides, frame / 25).lines
+    assert len(guides) == 2
+    assert sum(len(guide.vertices) for guide in guides) < 8 * len(line.vertices)
