@@ -76,6 +76,7 @@ def test_a_fleet_spreads_retries_and_fails_over(start_server, stack, http_camera
 
     with closing(client.watch("gate")) as events, closing(client.watch("gate")) as second:
         seen = until(events, has_lines)
+        seen += until(events, has_lines)  # a track's first checkpoint follows its first frame
         until(second, has_lines)
         spare, serving = sorted(replicas, key=lambda replica: replica.metric("camera_watchers"))
         assert (serving.metric("camera_watchers"), http_camera.connections) == (2, 1)
