@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -125,6 +125,27 @@ class GraphCounts:
 
 
 @dataclass(frozen=True)
+class Word:
+    """A word of a line. It spans from `start` to `end`, in shares of the line's length.
+
+    Shares count from the line's first polygon point, which is its left end in any script.
+    """
+
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Listing:
+    """An entry of an operator's list that a sighting matched, with `edits` wrong characters."""
+
+    list: str
+    entry: str
+    edits: int = 0
+
+
+@dataclass(frozen=True)
 class Line(Outlined):
     """A line of text in a still picture. The fields from `text` on are as in `Track`."""
 
@@ -136,6 +157,8 @@ class Line(Outlined):
     matches: tuple[str, ...] = ()
     crop: Crop | None = None
     script: str | None = None
+    words: tuple[Word, ...] = ()
+    values: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -199,7 +222,8 @@ class Track(Outlined):
 
     `text` is None unless reading was asked for and succeeded; `unread` marks a line that could
     not be read, and `script` then names its likely script if the recogniser cannot spell that.
-    `matches` names those of `Options.patterns` that the text contains.
+    `matches` names those of `Options.patterns` that the text contains, and `values` has the text
+    that each matched. `readings` are the other wordings that single looks at the line gave.
     """
 
     track_id: int
@@ -218,6 +242,9 @@ class Track(Outlined):
     crop: Crop | None = None
     wall_time: float | None = None
     script: str | None = None
+    words: tuple[Word, ...] = ()
+    values: Mapping[str, str] = field(default_factory=dict, hash=False)
+    readings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -255,6 +282,20 @@ class Sighting(Outlined):
     crop: Crop | None = None
     wall_time: float | None = None
     scene: Crop | None = None  # the whole frame, scaled down
+    subtitle: bool = False
+    values: Mapping[str, str] = field(default_factory=dict, hash=False)  # as in `Track`
+    listed: tuple[Listing, ...] = ()
+
+
+@dataclass(frozen=True)
+class FieldValue:
+    """What one of `Options.fields` shows from `time` on. It is None while it cannot be read."""
+
+    name: str
+    value: str | None
+    confidence: float
+    time: float
+    wall_time: float | None = None
 
 
 @dataclass(frozen=True)
@@ -286,13 +327,46 @@ class Summary:
 
 Event = FrameResult | TrackStart | TextReading | Track | Discard | Sighting | Gap | Summary
 
-EVENT_NAMES: Mapping[type[Event], str] = {
+EVENT_NAMES: Mapping[type, str] = {
     FrameResult: "frame",
     TrackStart: "start",
     TextReading: "text",
     Track: "track",
     Discard: "discard",
     Sighting: "sighting",
+    FieldValue: "field",
     Gap: "gap",
     Summary: "summary",
 }
+
+# A field's name says what it counts, in every record.
+_TIME_FIELDS = {"time", "start", "end", "best_time"}
+_FRAME_FIELDS = {"frame", "first_frame", "last_frame", "best_frame"}
+
+R = TypeVar("R")
+
+
+def time_of(event: Event) -> float | None:
+    """The moment that its `wall_time` stands for. A summary has none."""
+    return getattr(event, "time", getattr(event, "start", None))
+
+
+def renumbered(
+    record: R, when: Callable[[float], float], frames: int = 0, tracks: int = 0, sightings: int = 0
+) -> R:
+    """An event with `when` applied to its times, and these added to its frames and its ids."""
+    changes: dict[str, Any] = {}
+    for name, value in vars(record).items():
+        if name in _TIME_FIELDS:
+            changes[name] = when(value)
+        elif name in _FRAME_FIELDS:
+            changes[name] = value + frames
+        elif name == "track_id":
+            changes[name] = value + tracks
+        elif name == "track_ids":
+            changes[name] = tuple(track_id + tracks for track_id in value)
+        elif name == "id":
+            changes[name] = value + sightings
+        elif name in ("lines", "cells"):
+            changes[name] = tuple(renumbered(part, when, frames, tracks) for part in value)
+    return replace(record, **changes)  # type: ignore[type-var]

@@ -7,14 +7,14 @@ from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from linetrail.events import EVENT_NAMES, Detection, Event, Line, Sighting, Track
+from linetrail.events import EVENT_NAMES, Detection, Event, FieldValue, Line, Sighting, Track
 from linetrail.export.escaping import printable
 
 Row = dict[str, Any]
 Result = Event | Detection
 
 _NEVER_WRITTEN = {"crop", "scene", "seconds"}
-_IF_ANY = {"unread", "matches"}
+_IF_ANY = {"unread", "matches", "values", "listed", "words", "readings"}
 _DIGITS = {"confidence": 3, "text_confidence": 3, "wall_time": 3}
 _TIME_DIGITS = 6
 
@@ -25,7 +25,9 @@ def to_row(result: Result | Line) -> Row:
     if isinstance(result, Line | Track) and result.unread:
         row["text"] = None
     elif isinstance(result, Sighting):
-        row["matches"] = result.matches
+        row |= {"matches": result.matches, "values": dict(result.values)}
+    elif isinstance(result, FieldValue):
+        row["value"] = result.value
     return (
         row if isinstance(result, Detection | Line) else {"type": EVENT_NAMES[type(result)]} | row
     )
@@ -51,6 +53,8 @@ def _plain(record: Any) -> Row:
             value = [[round(float(x), 1), round(float(y), 1)] for x, y in value]
         elif name == "lines":
             value = [to_row(line) if isinstance(line, Line) else _plain(line) for line in value]
+        elif name in ("words", "listed"):
+            value = [_plain(part) for part in value]
         elif is_dataclass(value):
             value = _plain(value)
         elif isinstance(value, float):

@@ -148,6 +148,7 @@ class _EventTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EventType.V
     EVENT_TYPE_SUMMARY: _EventType.ValueType  # 6
     EVENT_TYPE_DISCARD: _EventType.ValueType  # 7
     EVENT_TYPE_SIGHTING: _EventType.ValueType  # 8
+    EVENT_TYPE_FIELD: _EventType.ValueType  # 9
 
 class EventType(_EventType, metaclass=_EventTypeEnumTypeWrapper):
     """The sorts of event."""
@@ -161,6 +162,7 @@ EVENT_TYPE_GAP: EventType.ValueType  # 5
 EVENT_TYPE_SUMMARY: EventType.ValueType  # 6
 EVENT_TYPE_DISCARD: EventType.ValueType  # 7
 EVENT_TYPE_SIGHTING: EventType.ValueType  # 8
+EVENT_TYPE_FIELD: EventType.ValueType  # 9
 Global___EventType: _TypeAlias = EventType  # noqa: Y015
 
 class _Origin:
@@ -871,6 +873,7 @@ class Query(_message.Message):
     CAMERAS_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Plain text, up to 200 characters, with no operators. Case, accents, spaces and punctuation do
     not count and, from four characters up, one may be wrong. Empty means all.
@@ -879,6 +882,8 @@ class Query(_message.Message):
     """In view at or after this time, in Unix seconds."""
     until: _builtins.float
     """In view before this time, likewise."""
+    source: _builtins.str
+    """Only files whose path or name matches this glob, such as "talks/*.mp4". Empty means all."""
     @_builtins.property
     def cameras(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Empty means all cameras and files."""
@@ -890,10 +895,11 @@ class Query(_message.Message):
         cameras: _abc.Iterable[_builtins.str] | None = ...,
         since: _builtins.float | None = ...,
         until: _builtins.float | None = ...,
+        source: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_since", b"_since", "_until", b"_until", "since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_since", b"_since", "_until", b"_until", "cameras", b"cameras", "since", b"since", "text", b"text", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_since", b"_since", "_until", b"_until", "cameras", b"cameras", "since", b"since", "source", b"source", "text", b"text", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__since: _TypeAlias = _typing.Literal["since"]  # noqa: Y015
     _WhichOneofArgType__since: _TypeAlias = _typing.Literal["_since", b"_since"]  # noqa: Y015
@@ -1373,6 +1379,7 @@ class Options(_message.Message):
     FPS_FIELD_NUMBER: _builtins.int
     SCENES_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
     method: Global___Method.ValueType
     """Which detection stages run."""
     guides: Global___Guides.ValueType
@@ -1405,6 +1412,10 @@ class Options(_message.Message):
     def gesture(self) -> Global___Gesture:
         """Report only the line that this points at."""
 
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Field]:
+        """Places to read on every frame. Each change of value is a field event."""
+
     def __init__(
         self,
         *,
@@ -1420,10 +1431,11 @@ class Options(_message.Message):
         fps: _builtins.float | None = ...,
         scenes: _builtins.bool = ...,
         language: _builtins.str | None = ...,
+        fields: _abc.Iterable[Global___Field] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fps", b"_fps", "_language", b"_language", "fps", b"fps", "gesture", b"gesture", "language", b"language", "selection", b"selection"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fps", b"_fps", "_language", b"_language", "crops", b"crops", "every_frame", b"every_frame", "fps", b"fps", "gesture", b"gesture", "guides", b"guides", "language", b"language", "live", b"live", "method", b"method", "patterns", b"patterns", "read", b"read", "scenes", b"scenes", "selection", b"selection"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fps", b"_fps", "_language", b"_language", "crops", b"crops", "every_frame", b"every_frame", "fields", b"fields", "fps", b"fps", "gesture", b"gesture", "guides", b"guides", "language", b"language", "live", b"live", "method", b"method", "patterns", b"patterns", "read", b"read", "scenes", b"scenes", "selection", b"selection"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fps: _TypeAlias = _typing.Literal["fps"]  # noqa: Y015
     _WhichOneofArgType__fps: _TypeAlias = _typing.Literal["_fps", b"_fps"]  # noqa: Y015
@@ -1435,6 +1447,40 @@ class Options(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__language) -> _WhichOneofReturnType__language | None: ...
 
 Global___Options: _TypeAlias = Options  # noqa: Y015
+
+@_typing.final
+class Field(_message.Message):
+    """A place whose value is wanted over time, such as a clock or a meter."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REGION_FIELD_NUMBER: _builtins.int
+    PATTERN_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Names its events. Unique within the options."""
+    pattern: _builtins.str
+    """An RE2 pattern that every value matches. It steers the reading."""
+    @_builtins.property
+    def region(self) -> Global___Region:
+        """Where the value shows."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        region: Global___Region | None = ...,
+        pattern: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_pattern", b"_pattern", "pattern", b"pattern", "region", b"region"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pattern", b"_pattern", "name", b"name", "pattern", b"pattern", "region", b"region"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__pattern: _TypeAlias = _typing.Literal["pattern"]  # noqa: Y015
+    _WhichOneofArgType__pattern: _TypeAlias = _typing.Literal["_pattern", b"_pattern"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pattern) -> _WhichOneofReturnType__pattern | None: ...
+
+Global___Field: _TypeAlias = Field  # noqa: Y015
 
 @_typing.final
 class Selection(_message.Message):
@@ -1622,6 +1668,7 @@ class Event(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     DISCARD_FIELD_NUMBER: _builtins.int
     SIGHTING_FIELD_NUMBER: _builtins.int
+    FIELD_FIELD_NUMBER: _builtins.int
     stream_id: _builtins.str
     """Track ids, frame numbers and times belong to one stream. The server's log has this id too."""
     sequence: _builtins.int
@@ -1660,6 +1707,10 @@ class Event(_message.Message):
     def sighting(self) -> Global___Sighting:
         """With reading: rows that belong together."""
 
+    @_builtins.property
+    def field(self) -> Global___FieldValue:
+        """A field's value has changed."""
+
     def __init__(
         self,
         *,
@@ -1673,12 +1724,13 @@ class Event(_message.Message):
         summary: Global___Summary | None = ...,
         discard: Global___Discard | None = ...,
         sighting: Global___Sighting | None = ...,
+        field: Global___FieldValue | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "discard", b"discard", "frame", b"frame", "gap", b"gap", "sighting", b"sighting", "start", b"start", "summary", b"summary", "text", b"text", "track", b"track"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "discard", b"discard", "field", b"field", "frame", b"frame", "gap", b"gap", "sighting", b"sighting", "start", b"start", "summary", b"summary", "text", b"text", "track", b"track"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "discard", b"discard", "frame", b"frame", "gap", b"gap", "sequence", b"sequence", "sighting", b"sighting", "start", b"start", "stream_id", b"stream_id", "summary", b"summary", "text", b"text", "track", b"track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "discard", b"discard", "field", b"field", "frame", b"frame", "gap", b"gap", "sequence", b"sequence", "sighting", b"sighting", "start", b"start", "stream_id", b"stream_id", "summary", b"summary", "text", b"text", "track", b"track"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_body: _TypeAlias = _typing.Literal["frame", "start", "text", "track", "gap", "summary", "discard", "sighting"]  # noqa: Y015
+    _WhichOneofReturnType_body: _TypeAlias = _typing.Literal["frame", "start", "text", "track", "gap", "summary", "discard", "sighting", "field"]  # noqa: Y015
     _WhichOneofArgType_body: _TypeAlias = _typing.Literal["body", b"body"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_body) -> _WhichOneofReturnType_body | None: ...
 
@@ -1860,6 +1912,26 @@ class Track(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ValuesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TRACK_ID_FIELD_NUMBER: _builtins.int
     FIRST_FRAME_FIELD_NUMBER: _builtins.int
     LAST_FRAME_FIELD_NUMBER: _builtins.int
@@ -1876,6 +1948,9 @@ class Track(_message.Message):
     CROP_FIELD_NUMBER: _builtins.int
     WALL_TIME_FIELD_NUMBER: _builtins.int
     SCRIPT_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    READINGS_FIELD_NUMBER: _builtins.int
     track_id: _builtins.int
     """Unique within the stream."""
     first_frame: _builtins.int
@@ -1914,6 +1989,18 @@ class Track(_message.Message):
     def crop(self) -> Global___Crop:
         """Its best view, if crops were asked for."""
 
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___Word]:
+        """The words of the text, in reading order."""
+
+    @_builtins.property
+    def values(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For each name in `matches`, the text that its pattern matched."""
+
+    @_builtins.property
+    def readings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The other wordings that single looks at the line gave."""
+
     def __init__(
         self,
         *,
@@ -1933,10 +2020,13 @@ class Track(_message.Message):
         crop: Global___Crop | None = ...,
         wall_time: _builtins.float | None = ...,
         script: _builtins.str | None = ...,
+        words: _abc.Iterable[Global___Word] | None = ...,
+        values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        readings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "_wall_time", b"_wall_time", "crop", b"crop", "script", b"script", "text", b"text", "text_confidence", b"text_confidence", "wall_time", b"wall_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "_wall_time", b"_wall_time", "best_frame", b"best_frame", "confidence", b"confidence", "crop", b"crop", "end", b"end", "first_frame", b"first_frame", "kind", b"kind", "last_frame", b"last_frame", "matches", b"matches", "polygon", b"polygon", "script", b"script", "start", b"start", "text", b"text", "text_confidence", b"text_confidence", "track_id", b"track_id", "unread", b"unread", "wall_time", b"wall_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "_wall_time", b"_wall_time", "best_frame", b"best_frame", "confidence", b"confidence", "crop", b"crop", "end", b"end", "first_frame", b"first_frame", "kind", b"kind", "last_frame", b"last_frame", "matches", b"matches", "polygon", b"polygon", "readings", b"readings", "script", b"script", "start", b"start", "text", b"text", "text_confidence", b"text_confidence", "track_id", b"track_id", "unread", b"unread", "values", b"values", "wall_time", b"wall_time", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__script: _TypeAlias = _typing.Literal["script"]  # noqa: Y015
     _WhichOneofArgType__script: _TypeAlias = _typing.Literal["_script", b"_script"]  # noqa: Y015
@@ -1956,6 +2046,36 @@ class Track(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__wall_time) -> _WhichOneofReturnType__wall_time | None: ...
 
 Global___Track: _TypeAlias = Track  # noqa: Y015
+
+@_typing.final
+class Word(_message.Message):
+    """A word of a line."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """It comes from the video, so treat it as untrusted."""
+    start: _builtins.float
+    """Where its span begins, as a share of the line's length from the polygon's first point."""
+    end: _builtins.float
+    """Where its span ends, likewise."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        start: _builtins.float = ...,
+        end: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Word: _TypeAlias = Word  # noqa: Y015
 
 @_typing.final
 class Discard(_message.Message):
@@ -1997,6 +2117,26 @@ class Sighting(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ValuesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     STAGE_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
@@ -2014,6 +2154,9 @@ class Sighting(_message.Message):
     CROP_FIELD_NUMBER: _builtins.int
     WALL_TIME_FIELD_NUMBER: _builtins.int
     SCENE_FIELD_NUMBER: _builtins.int
+    SUBTITLE_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    LISTED_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Unique within the stream."""
     stage: Global___Stage.ValueType
@@ -2036,6 +2179,8 @@ class Sighting(_message.Message):
     """How it moved."""
     wall_time: _builtins.float
     """Live only: `start` in Unix seconds."""
+    subtitle: _builtins.bool
+    """It is a subtitle, and no sign, slide, title or clock."""
     @_builtins.property
     def rows(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """In reading order."""
@@ -2060,6 +2205,14 @@ class Sighting(_message.Message):
     def scene(self) -> Global___Crop:
         """All of best_frame, scaled down, if scenes were asked for."""
 
+    @_builtins.property
+    def values(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For each name in `matches`, the text that its pattern matched."""
+
+    @_builtins.property
+    def listed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Listing]:
+        """The entries of the operator's lists that it matched."""
+
     def __init__(
         self,
         *,
@@ -2080,10 +2233,13 @@ class Sighting(_message.Message):
         crop: Global___Crop | None = ...,
         wall_time: _builtins.float | None = ...,
         scene: Global___Crop | None = ...,
+        subtitle: _builtins.bool = ...,
+        values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        listed: _abc.Iterable[Global___Listing] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time", "crop", b"crop", "scene", b"scene", "wall_time", b"wall_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time", "best_frame", b"best_frame", "best_time", b"best_time", "confidence", b"confidence", "crop", b"crop", "direction", b"direction", "end", b"end", "id", b"id", "kind", b"kind", "matches", b"matches", "polygon", b"polygon", "rows", b"rows", "scene", b"scene", "stage", b"stage", "start", b"start", "text", b"text", "track_ids", b"track_ids", "wall_time", b"wall_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time", "best_frame", b"best_frame", "best_time", b"best_time", "confidence", b"confidence", "crop", b"crop", "direction", b"direction", "end", b"end", "id", b"id", "kind", b"kind", "listed", b"listed", "matches", b"matches", "polygon", b"polygon", "rows", b"rows", "scene", b"scene", "stage", b"stage", "start", b"start", "subtitle", b"subtitle", "text", b"text", "track_ids", b"track_ids", "values", b"values", "wall_time", b"wall_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__wall_time: _TypeAlias = _typing.Literal["wall_time"]  # noqa: Y015
     _WhichOneofArgType__wall_time: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time"]  # noqa: Y015
@@ -2092,10 +2248,105 @@ class Sighting(_message.Message):
 Global___Sighting: _TypeAlias = Sighting  # noqa: Y015
 
 @_typing.final
+class Listing(_message.Message):
+    """An entry of an operator's list that a sighting matched."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIST_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
+    EDITS_FIELD_NUMBER: _builtins.int
+    list: _builtins.str
+    """The list's name."""
+    entry: _builtins.str
+    """The entry, as the operator wrote it."""
+    edits: _builtins.int
+    """The characters in which the sighting differs from it."""
+    def __init__(
+        self,
+        *,
+        list: _builtins.str = ...,
+        entry: _builtins.str = ...,
+        edits: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "entry", b"entry", "list", b"list"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Listing: _TypeAlias = Listing  # noqa: Y015
+
+@_typing.final
+class FieldValue(_message.Message):
+    """What a field shows, from now until its next event."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    WALL_TIME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The field's name."""
+    value: _builtins.str
+    """Absent while it cannot be read. It comes from the video, so treat it as untrusted."""
+    confidence: _builtins.float
+    """Of the reading, from 0 to 1."""
+    time: _builtins.float
+    """The time of the first frame that shows it."""
+    wall_time: _builtins.float
+    """Live only: `time` in Unix seconds."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        value: _builtins.str | None = ...,
+        confidence: _builtins.float = ...,
+        time: _builtins.float = ...,
+        wall_time: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "_wall_time", b"_wall_time", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "_wall_time", b"_wall_time", "confidence", b"confidence", "name", b"name", "time", b"time", "value", b"value", "wall_time", b"wall_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
+    _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    _WhichOneofReturnType__wall_time: _TypeAlias = _typing.Literal["wall_time"]  # noqa: Y015
+    _WhichOneofArgType__wall_time: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wall_time) -> _WhichOneofReturnType__wall_time | None: ...
+
+Global___FieldValue: _TypeAlias = FieldValue  # noqa: Y015
+
+@_typing.final
 class Line(_message.Message):
     """A line of text in a still picture."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ValuesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     POLYGON_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
@@ -2105,6 +2356,8 @@ class Line(_message.Message):
     MATCHES_FIELD_NUMBER: _builtins.int
     CROP_FIELD_NUMBER: _builtins.int
     SCRIPT_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
     confidence: _builtins.float
     """From 0 to 1."""
     text: _builtins.str
@@ -2127,6 +2380,14 @@ class Line(_message.Message):
     def crop(self) -> Global___Crop:
         """Its best view, if crops were asked for."""
 
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___Word]:
+        """The words of the text, in reading order."""
+
+    @_builtins.property
+    def values(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For each name in `matches`, the text that its pattern matched."""
+
     def __init__(
         self,
         *,
@@ -2138,10 +2399,12 @@ class Line(_message.Message):
         matches: _abc.Iterable[_builtins.str] | None = ...,
         crop: Global___Crop | None = ...,
         script: _builtins.str | None = ...,
+        words: _abc.Iterable[Global___Word] | None = ...,
+        values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "crop", b"crop", "script", b"script", "text", b"text", "text_confidence", b"text_confidence"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "confidence", b"confidence", "crop", b"crop", "matches", b"matches", "polygon", b"polygon", "script", b"script", "text", b"text", "text_confidence", b"text_confidence", "unread", b"unread"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "confidence", b"confidence", "crop", b"crop", "matches", b"matches", "polygon", b"polygon", "script", b"script", "text", b"text", "text_confidence", b"text_confidence", "unread", b"unread", "values", b"values", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__script: _TypeAlias = _typing.Literal["script"]  # noqa: Y015
     _WhichOneofArgType__script: _TypeAlias = _typing.Literal["_script", b"_script"]  # noqa: Y015
