@@ -14,11 +14,16 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from linetrail.geometry import Size
+from linetrail.geometry.boxes import Box
 from linetrail.geometry.pixels import resized
 from linetrail.geometry.transforms import project, shift
 
 # 8-bit formats with a plane for each channel.
 PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444)}
+FROM_BGR = {"yuv": cv2.COLOR_BGR2YUV, "luma": cv2.COLOR_BGR2GRAY}
+# Windows are converted in a few sizes, as each new size needs a scaler of its own.
+TILE = 128, 32
+WINDOW_OVERHEAD = 120_000  # the pixels that could be converted while a window is set up
 
 
 def thumbnail_size(size: Size) -> Size:
@@ -44,6 +49,15 @@ class Orientation:
             image = cv2.flip(image, 1)
         return cv2.flip(image, 0) if self.flip_y else image
 
+    def stored_box(self, box: Box, size: Size) -> Box:
+        """Where a box of an upright picture of this size lies before `apply`."""
+        left, top, right, bottom = box
+        if self.flip_x:
+            left, right = size[0] - right, size[0] - left
+        if self.flip_y:
+            top, bottom = size[1] - bottom, size[1] - top
+        return (top, left, bottom, right) if self.transpose else (left, top, right, bottom)
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -64,6 +78,7 @@ class Frame:
     _cache: dict[tuple[str, Size], NDArray[Any]] = field(
         default_factory=dict, init=False, repr=False
     )
+    _cropped: list[int] = field(default_factory=list, init=False, repr=False)  # windows' costs
 
     @classmethod
     def from_bgr(cls, image: NDArray[Any], index: int, time: float, duration: float) -> Frame:
@@ -77,6 +92,37 @@ class Frame:
     def bgr(self, size: Size | None = None) -> NDArray[Any]:
         """(height, width, 3) uint8."""
         return self._converted("bgr24", size or self.size)
+
+    def crop(self, box: Box) -> NDArray[Any]:
+        """The same as `bgr()[top:bottom, left:right]`, for a box inside the frame.
+
+        Only that window is converted, until the windows have cost as much as the whole frame.
+        """
+        left, top, right, bottom = box
+        pixels = self.pixels
+        self._cropped.append((right - left) * (bottom - top) + WINDOW_OVERHEAD)
+        if (
+            isinstance(pixels, np.ndarray)
+            or pixels.format.name not in PLANAR
+            or self._stored(self.size) != (pixels.width, pixels.height)
+            or (pixels.width | pixels.height) & 1  # swscale then stretches the colour planes
+            or ("bgr24", self.size) in self._cache
+            or left >= right
+            or top >= bottom
+            or sum(self._cropped) > self.width * self.height
+        ):
+            return self.bgr()[top:bottom, left:right]
+        left, top, right, bottom = self.orientation.stored_box(box, self.size)
+        x, y = left // 4 * 4, top // 4 * 4
+        width = min(-((x - right) // TILE[0]) * TILE[0], pixels.width - x)
+        height = min(-((y - bottom) // TILE[1]) * TILE[1], pixels.height - y)
+        part = _part(pixels, (x, y, x + width, y + height))
+        image = _scale(part, "bgr24", (part.width, part.height))
+        return self.orientation.apply(image[top - y : bottom - y, left - x : right - x])
+
+    def luma(self) -> NDArray[Any]:
+        """(height, width) uint8 brightness, on no fixed scale. Mostly the decoder's own memory."""
+        return self._converted("luma", self.size)
 
     def planes(self) -> list[NDArray[Any]]:
         """Y, U and V as they are stored, on no fixed scale: mostly the decoder's own memory."""
@@ -112,20 +158,31 @@ class Frame:
         size = pixels.width, pixels.height
         matrix = self.to_stored(size)
         left, top, right, bottom = _grown(project(points, matrix), size)
-        part = av.VideoFrame(right - left, bottom - top, pixels.format.name)
-        part.colorspace, part.color_range = pixels.colorspace, pixels.color_range
-        for index in range(3):
-            whole, plane = plane_array(pixels, index), plane_array(part, index)
-            x, y = left // round(size[0] / whole.shape[1]), top // round(size[1] / whole.shape[0])
-            plane[:] = whole[y : y + plane.shape[0], x : x + plane.shape[1]]
+        part = _part(pixels, (left, top, right, bottom))
         frame = Frame(self.index, self.time, self.duration, part.width, part.height, part)
         return frame, shift(-left, -top) @ matrix
 
     def _converted(self, layout: str, size: Size) -> NDArray[Any]:
         if (layout, size) not in self._cache:
-            stored = (size[1], size[0]) if self.orientation.transpose else size
-            self._cache[layout, size] = self.orientation.apply(_scale(self.pixels, layout, stored))
+            image = _scale(self.pixels, layout, self._stored(size))
+            self._cache[layout, size] = self.orientation.apply(image)
         return self._cache[layout, size]
+
+    def _stored(self, size: Size) -> Size:
+        return (size[1], size[0]) if self.orientation.transpose else size
+
+
+def _part(pixels: av.VideoFrame, box: Box) -> av.VideoFrame:
+    """A copy of a box of a planar picture. The box begins where a sample of each plane does."""
+    left, top, right, bottom = box
+    part = av.VideoFrame(right - left, bottom - top, pixels.format.name)
+    part.colorspace, part.color_range = pixels.colorspace, pixels.color_range
+    for index in range(3):
+        whole, plane = plane_array(pixels, index), plane_array(part, index)
+        x = left // round(pixels.width / whole.shape[1])
+        y = top // round(pixels.height / whole.shape[0])
+        plane[:] = whole[y : y + plane.shape[0], x : x + plane.shape[1]]
+    return part
 
 
 def _grown(points: NDArray[Any], size: Size) -> list[int]:
@@ -138,10 +195,12 @@ def _grown(points: NDArray[Any], size: Size) -> list[int]:
 def _scale(pixels: av.VideoFrame | NDArray[Any], layout: str, size: Size) -> NDArray[Any]:
     if isinstance(pixels, np.ndarray):
         image = resized(pixels, size)
-        return image if layout == "bgr24" else cv2.cvtColor(image, cv2.COLOR_BGR2YUV)
+        return image if layout == "bgr24" else cv2.cvtColor(image, FROM_BGR[layout])
+    if layout != "bgr24" and pixels.format.name not in PLANAR:
+        return cv2.cvtColor(_scale(pixels, "bgr24", size), FROM_BGR[layout])
+    if layout == "luma":
+        return resized(plane_array(pixels, 0), size)
     if layout == "yuv":
-        if pixels.format.name not in PLANAR:
-            return cv2.cvtColor(_scale(pixels, "bgr24", size), cv2.COLOR_BGR2YUV)
         return cv2.merge([resized(plane_array(pixels, index), size) for index in range(3)])
     scaler = _scaler(threading.get_ident(), (pixels.width, pixels.height), layout, size)
     interpolation = "AREA" if size[0] < pixels.width else "BILINEAR"
@@ -155,7 +214,7 @@ def plane_array(pixels: av.VideoFrame, index: int, dtype: Any = np.uint8) -> NDA
     return np.frombuffer(memoryview(plane), dtype).reshape(plane.height, -1)[:, : plane.width]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _scaler(thread: int, source: Size, layout: str, size: Size) -> VideoReformatter:
     """Setting a scaler up costs more than running it, and threads cannot share one."""
     return VideoReformatter()
