@@ -1,11 +1,12 @@
 """Keeps glibc from holding on to the memory that large pictures took. Elsewhere it does nothing."""
 
 import ctypes
+import sys
 
 LARGE_BYTES = 4 << 20
 M_ARENA_MAX = -8
 
-_libc = ctypes.CDLL(None)
+_libc: object = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
 def share_one_heap() -> None:

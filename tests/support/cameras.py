@@ -19,6 +19,7 @@ from tests.support.web import WebServer
 
 PASSWORD = "s3cret-pa55word"
 SEGMENT_SECONDS = 1.2
+AS_NAME = str.maketrans("./", "__")
 
 
 class RtspServer:
@@ -111,8 +112,9 @@ def play(video, output):
 
 class HttpCamera(WebServer):
     """/mjpeg shows `text` at 10 fps, /restarting is a TS whose clock keeps starting again, /silent
-    accepts and says nothing, /film.ts is a file, /live.m3u8 is HLS, /moved redirects, and /sha256
-    wants a digest. /damaged is /mjpeg with every third picture ruined.
+    accepts and says nothing, /film.ts is a file, /live.m3u8 is HLS, /moved redirects,
+    /old/moved.m3u8 redirects to the HLS, and /sha256 wants a digest.
+    /damaged is /mjpeg with every third picture ruined.
     `connections` counts those now open."""
 
     def __init__(self):
@@ -137,7 +139,7 @@ class _CameraHandler(BaseHTTPRequestHandler):
         self.server.requests += 1
         self.server.connections += 1
         with suppress(OSError):
-            getattr(self, "_" + self.path[1:].partition("?")[0].replace(".", "_"))()
+            getattr(self, "_" + self.path[1:].partition("?")[0].translate(AS_NAME))()
         self.server.connections -= 1
 
     def log_message(self, *_):
@@ -167,10 +169,13 @@ class _CameraHandler(BaseHTTPRequestHandler):
         while not self.server.closed.wait(0.1):
             self.wfile.write(clip(frames=40))
 
-    def _moved(self):
+    def _moved(self, location=None):
         self.send_response(302)
-        self.send_header("Location", self.server.url())
+        self.send_header("Location", location or self.server.url())
         self.end_headers()
+
+    def _old_moved_m3u8(self):
+        self._moved("/live.m3u8")
 
     def _sha256(self):
         self.send_response(401)
@@ -184,7 +189,7 @@ class _CameraHandler(BaseHTTPRequestHandler):
         self._begin("application/vnd.apple.mpegurl")
         rows = ["#EXTM3U", "#EXT-X-TARGETDURATION:1", f"#EXT-X-MEDIA-SEQUENCE:{newest - 2}"]
         for number in range(newest - 2, newest + 1):
-            rows += [f"#EXTINF:{SEGMENT_SECONDS},", f"{self.server.segment_host}/segment?{number}"]
+            rows += [f"#EXTINF:{SEGMENT_SECONDS},", f"{self.server.segment_host}segment?{number}"]
         self.wfile.write("\n".join(rows).encode())
 
     def _segment(self):

@@ -22,7 +22,7 @@ from av.container import InputContainer
 from linetrail.errors import InputError, OptionError
 from linetrail.sources import problems
 from linetrail.sources.backoff import Backoff
-from linetrail.sources.container import open_container
+from linetrail.sources.container import open_container, open_with_any_tags
 from linetrail.sources.live_playlist import LivePlaylist, is_playlist
 
 T = TypeVar("T")
@@ -36,6 +36,7 @@ LONGEST_RETRY_SECONDS = 10.0
 RESTART_SECONDS = 1.0  # timestamps that go back further than reordering does have restarted
 BURST_SPEED = 1.1  # a segment plays a little faster than it was filmed, so no lag builds up
 CATCH_UP_SECONDS = 0.2  # of video that may come at once after a wait; analysis bears that
+DEVICE_POLL_SECONDS = 0.005
 ENDED = "the camera ended the stream"
 
 
@@ -140,6 +141,8 @@ class Camera:
             context = ssl.create_default_context(cafile=self.ca_file)
         except OSError:
             raise InputError("the camera's ca_file cannot be read as certificates") from None
+        if self.ca_file:  # from Python 3.13 on, this check refuses most home-made authorities
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if not self.verify:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         return context
@@ -161,6 +164,8 @@ class Camera:
             layout = "v4l2"
         else:
             layout, _, target = self.url.partition(":")
+        if layout == "avfoundation":
+            options["framerate"] = "30"  # its cameras refuse FFmpeg's default, 29.97
         if self._scheme == "rtsps":
             _exempt_from_proxy(urlsplit(self.url).hostname or "")
         if self._scheme in ("rtsps", "https"):
@@ -168,12 +173,11 @@ class Camera:
             if ca_file := self.ca_file or ssl.get_default_verify_paths().cafile:
                 options["ca_file"] = ca_file
         try:
-            return av.open(
+            return open_with_any_tags(
                 target,
                 "r",
                 format=layout,
                 container_options=options,
-                metadata_errors="replace",
                 timeout=(2 * self.timeout, read_timeout * self.timeout),
             )
         except av.FFmpegError as error:
@@ -211,7 +215,7 @@ class Connection:
         latest = decoded = None
         due = time.monotonic()
         try:
-            for packet in self.container.demux():
+            for packet in self._demuxed():
                 if packet.stream.index != stream.index or not packet.size:
                     if time.monotonic() - self.arrived > self._timeout:
                         raise InputError("the camera sends sound, but its video has stopped")
@@ -230,3 +234,14 @@ class Connection:
                 yield packet
         except IndexError:
             raise InputError("the camera changed its streams") from None
+
+    def _demuxed(self) -> Iterator[av.Packet[Any]]:
+        """A capture device may say "not yet" between its frames, as those of macOS do."""
+        while True:
+            try:
+                yield from self.container.demux()
+                return
+            except BlockingIOError:
+                if time.monotonic() - self.arrived > self._timeout:
+                    raise InputError(problems.NO_ANSWER) from None
+                time.sleep(DEVICE_POLL_SECONDS)

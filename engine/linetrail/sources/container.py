@@ -7,6 +7,7 @@ import os
 import tempfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import IO, Protocol, cast
 
 import av
@@ -31,6 +32,10 @@ OPEN_OPTIONS = {
     "fpsprobesize": "0",
     "formatprobesize": "32768",
 }
+# PyAV 18 refuses a tag that is not UTF-8 unless it is told otherwise. 19 has dropped that keyword.
+open_with_any_tags: Callable[..., av.container.InputContainer] = (
+    partial(av.open, metadata_errors="replace") if av.__version__.startswith("18.") else av.open
+)
 CHUNK_BYTES = 1 << 20
 HEAD_BYTES = 1024  # FFmpeg waits for twice as many before it guesses the format
 ASF_HEADER, ASF_PROPERTIES = bytes.fromhex("3026b2758e66cf11"), bytes.fromhex("a1dcab8c47a9cf11")
@@ -119,7 +124,7 @@ class Input:
 
 
 def open_container(reader: Readable) -> av.container.InputContainer:
-    return av.open(reader, "r", metadata_errors="replace", container_options=OPEN_OPTIONS)
+    return open_with_any_tags(reader, "r", container_options=OPEN_OPTIONS)
 
 
 class _Reader:

@@ -10,6 +10,7 @@ import ssl
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http.client import HTTPException
 from typing import Any
 from urllib import request
@@ -38,6 +39,7 @@ class LivePlaylist:
     ) -> None:
         parts = urlsplit(url)
         self._url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        self._base = self._url  # where the playlist was last found, after any redirect
         passwords = request.HTTPPasswordMgrWithDefaultRealm()
         if parts.username is not None:
             login = unquote(parts.username), unquote(parts.password or "")
@@ -53,7 +55,7 @@ class LivePlaylist:
         self._timeout, self._stop = timeout, stop
         self._playlist = self._fetch_playlist()
         if self._playlist.is_variant:
-            self._url = _within_server(self._url, best_variant(self._playlist))
+            self._url = _within_server(self._base, best_variant(self._playlist))
             self._playlist = self._fetch_playlist()
         if self._playlist.is_endlist:
             raise InputError(problems.RECORDING)
@@ -91,23 +93,26 @@ class LivePlaylist:
             self._playlist = self._fetch_playlist()
 
     def _fetch_playlist(self) -> Any:
-        data = bytearray()
-        for chunk in self._fetch(Segment(self._url)):
-            data += chunk
-            if len(data) > PLAYLIST_BYTES:
-                break
+        with self._request(Segment(self._url)) as response:
+            self._base = response.url
+            data = response.read(PLAYLIST_BYTES + 1)
         if b"#EXTM3U" not in data[:16] or len(data) > PLAYLIST_BYTES:
             raise InputError(problems.NO_VIDEO)
-        return parse_playlist(bytes(data))
+        return parse_playlist(data)
 
     def _fetch(self, part: Segment) -> Iterator[bytes]:
-        wanted = request.Request(_within_server(self._url, part.uri))
+        with self._request(part) as response:
+            while data := response.read1(READ_BYTES):
+                yield data
+
+    @contextmanager
+    def _request(self, part: Segment) -> Iterator[Any]:
+        wanted = request.Request(_within_server(self._base, part.uri))
         if part.size:
             wanted.add_header("Range", f"bytes={part.offset}-{part.offset + part.size - 1}")
         try:
             with self._opener.open(wanted, timeout=self._timeout) as response:
-                while data := response.read1(READ_BYTES):
-                    yield data
+                yield response
         except HTTPError as error:
             raise InputError(problems.of_status(error.code)) from None
         except (OSError, HTTPException, ValueError) as error:

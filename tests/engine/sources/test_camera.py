@@ -1,22 +1,26 @@
 """Real cameras on loopback, decoded in this process."""
 
+import errno
+import io
 import traceback
 from contextlib import closing
 from itertools import islice, pairwise
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 from threading import Thread
 
+import av
 import pytest
 import trustme
 
 import linetrail.sources.camera
 from linetrail.errors import InputError, OptionError
 from linetrail.events import Gap
-from linetrail.sources.camera import Camera, is_camera
+from linetrail.sources.camera import Camera, Connection, is_camera
 from linetrail.video import Frame
 from linetrail.video.live import camera_frames
 from tests.support.cameras import PASSWORD, HttpCamera, RtspServer
-from tests.support.programs import free_port, of_type, until
+from tests.support.clips import clip
+from tests.support.programs import free_port, of_type, until, until_error
 
 
 def is_frame(item):
@@ -129,9 +133,13 @@ def test_an_hls_camera_plays_its_segments_evenly_and_without_gaps(http_camera):
     assert frames[28].wall_time - frames[2].wall_time > 0.5  # a burst would overflow the backlog
 
 
+def test_the_segments_of_a_playlist_that_has_moved_lie_beside_its_new_place(http_camera):
+    assert next(camera_frames(Camera(http_camera.url("old/moved.m3u8")))).width == 320
+
+
 def test_an_hls_camera_cannot_lead_to_another_server(http_camera):
     with HttpCamera() as other:
-        http_camera.segment_host = f"http://127.0.0.1:{other.server_port}"
+        http_camera.segment_host = f"http://127.0.0.1:{other.server_port}/"
         with pytest.raises(InputError, match="another server"):
             next(camera_frames(Camera(http_camera.url("live.m3u8"))))
     assert other.requests == 0
@@ -156,6 +164,25 @@ def test_a_capture_device_is_opened_through_ffmpegs_device_layer(monkeypatch):
         linetrail.sources.camera, "DEVICE_FORMATS", ("lavfi",)
     )  # its synthetic device
     assert next(camera_frames(Camera("lavfi:testsrc=size=64x48"))).size == (64, 48)
+
+
+class SlowDevice:
+    """Like a camera of macOS, it says "not yet" between its frames, and in the end for good."""
+
+    def __init__(self, container):
+        self.streams, self.format = container.streams, container.format
+        self._packets = container.demux()
+
+    def demux(self):
+        yield from islice(self._packets, 1)
+        raise av.error.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+
+def test_a_device_that_makes_us_wait_between_frames_is_lost_only_after_the_timeout():
+    with av.open(io.BytesIO(clip(frames=10))) as container:
+        connection = Connection(SlowDevice(container), timeout=0.5)
+        packets, error = until_error(connection.packets(container.streams.video[0]), InputError)
+    assert (len(packets), str(error)) == (10, "the camera does not answer")
 
 
 def test_a_missing_capture_device_is_named():

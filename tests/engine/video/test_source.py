@@ -96,3 +96,8 @@ def test_a_concat_script_opens_nothing(tmp_path, monkeypatch):
     (tmp_path / "list.ffconcat").write_text("ffconcat version 1.0\nfile other.ts\n")
     with pytest.raises(InputError, match="not video"):
         decode("list.ffconcat")
+
+
+def test_a_tag_that_is_not_utf_8_does_no_harm():
+    data = encode(pictures(3), "matroska", prepare=lambda s: s.metadata.update(title="cafe noir"))
+    assert len(decode(data.replace(b"cafe", b"caf\xe9"))) == 3
