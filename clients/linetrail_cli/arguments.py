@@ -10,7 +10,7 @@ import typer
 
 from linetrail.errors import OptionError
 from linetrail.export import Format
-from linetrail.options import Gesture, Method, Region
+from linetrail.options import Gesture, Method, Options, Region
 
 OUTPUT, SELECTING, ENGINE = "Output", "Selecting", "Engine"
 ACCESS = "Set LINETRAIL_TOKEN for its token; for TLS, set LINETRAIL_CA_FILE or write grpcs://."
@@ -30,7 +30,7 @@ FormatOption = Annotated[
     list[Format] | None,
     option(
         OUTPUT,
-        "table, jsonl, csv, srt, vtt, md, mot or crops. Default: by the extension of -o, or table.",
+        f"One of {', '.join(Format)}. Default: by the extension of -o, or table.",
         "NAME",
         "--format",
     ),
@@ -41,7 +41,13 @@ OutputOption = Annotated[
         OUTPUT, "A file, or a folder for one file an input. Repeatable.", "PATH", "--output", "-o"
     ),
 ]
-ReadOption = Annotated[bool, flag(OUTPUT, "Read the text of each line.", "--read")]
+ReadOption = Annotated[
+    bool, flag(OUTPUT, "Give each line's words (default), or only its outline.", "--read/--no-read")
+]
+PatternOption = Annotated[
+    list[str] | None,
+    option(OUTPUT, "Name a form of text, such as a plate's. Repeatable.", "NAME=REGEX"),
+]
 RegionOption = Annotated[
     list[str] | None,
     option(SELECTING, "Search only here: pixels, or 0,70%,100%,100%. Repeatable.", "L,T,R,B"),
@@ -72,7 +78,7 @@ ThreadsOption = Annotated[int | None, option(ENGINE, "Threads for each network. 
 ModelsOption = Annotated[Path | None, option(ENGINE, "Your own detector weights.", "DIR")]
 LanguageOption = Annotated[
     str | None,
-    option(OUTPUT, "Read text in this language, such as ru, vi or ar. Implies --read.", "CODE"),
+    option(OUTPUT, "Read text in this language, such as ru, vi or ar.", "CODE"),
 ]
 ReaderModelOption = Annotated[
     str | None,
@@ -82,6 +88,23 @@ ReaderModelOption = Annotated[
 
 def regions(texts: list[str] | None) -> tuple[Region, ...]:
     return tuple(map(Region.parse, texts or ()))
+
+
+def named(texts: list[str] | None, flag: str, form: str) -> dict[str, str]:
+    """The values of a repeated option that is given as NAME=VALUE."""
+    values: dict[str, str] = {}
+    for text in texts or ():
+        if not (match := re.fullmatch(r"(?s)(\w[\w .-]*)=(.+)", text)):
+            raise OptionError(f"{flag} takes NAME={form}, not {text!r}")
+        if match[1] in values:
+            raise OptionError(f"{flag} names {match[1]} twice")
+        values[match[1]] = match[2]
+    return values
+
+
+def check_reading(read: bool, options: Options, reader_model: str | None) -> None:
+    if not read and (options.read or reader_model):
+        raise OptionError("an output or option that was given needs the words: leave out --no-read")
 
 
 def gesture(tap: str | None, swipe: str | None, time: float = 0.0) -> Gesture | None:

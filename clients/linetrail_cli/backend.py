@@ -17,12 +17,12 @@ from linetrail.errors import OptionError
 from linetrail.events import Detection, Event
 from linetrail.options import Options
 from linetrail_cli.jobs import EngineSettings, Jobs
+from linetrail_cli.process import STOP_SIGNALS
 
 if TYPE_CHECKING:
     from linetrail.pipeline.engine import Engine
     from linetrail_client import Client
 
-STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 STOP_SECONDS = 2.0  # how long Ctrl-C waits for a source that has fallen silent
 ROOM_SECONDS = 30.0  # how long a batch waits for a full server that is serving none of it
 
@@ -112,7 +112,7 @@ def picture_at(location: str) -> str | bytes:
 def interrupt_between_frames() -> Iterator[threading.Event]:
     """Put off Ctrl-C until the open tracks have been ended and written. A second one is prompt."""
     stop = threading.Event()
-    reminder = threading.Timer(STOP_SECONDS, os.kill, (os.getpid(), signal.SIGINT))
+    reminder = threading.Timer(STOP_SECONDS, _press_ctrl_c)
     reminder.daemon = True
 
     def on_signal(*_: object) -> None:
@@ -130,12 +130,20 @@ def interrupt_between_frames() -> Iterator[threading.Event]:
         raise KeyboardInterrupt
 
 
+def _press_ctrl_c() -> None:
+    if sys.platform == "win32":  # where os.kill would terminate the process
+        signal.raise_signal(signal.SIGINT)
+    else:  # raise_signal would reach only this thread, and leave the main one in its wait
+        os.kill(os.getpid(), signal.SIGINT)
+
+
 @contextmanager
 def handling_signals(handler: Callable[..., Any]) -> Iterator[None]:
     """A polite request to terminate, or a closed terminal, deserves the same care as Ctrl-C."""
-    numbers = [number for number in signal.Signals if number.name in STOP_SIGNALS]
     # nohup has the last word on a closed terminal.
-    numbers = [n for n in numbers if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
+    numbers = [
+        n for n in STOP_SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN
+    ]
     previous = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield

@@ -40,8 +40,9 @@ def detect(
             "--format",
         ),
     ] = None,
-    read: shared.ReadOption = False,
+    read: shared.ReadOption = True,
     language: shared.LanguageOption = None,
+    pattern: shared.PatternOption = None,
     annotate: Annotated[
         Path | None, option(OUTPUT, "Save the picture with its lines drawn on it.", "OUT.png")
     ] = None,
@@ -62,7 +63,7 @@ def detect(
     models: shared.ModelsOption = None,
     reader_model: shared.ReaderModelOption = None,
 ) -> None:
-    """Find the lines of text in still pictures."""
+    """Find and read the lines of text in still pictures."""
     selection = Selection(
         regions=shared.regions(region),
         masks=shared.regions(mask),
@@ -81,10 +82,16 @@ def detect(
     if explain and server:
         raise OptionError("--explain needs the engine in this process: leave out --server")
     protect(sources, [*outputs.paths, annotate, explain])
-    read, gesture = read or bool(reader_model), shared.gesture(tap, swipe)
-    options = outputs.needs(
-        Options(method, read=read, selection=selection, gesture=gesture, language=language)
+    options = Options(
+        method=method,
+        read=read,
+        selection=selection,
+        patterns=shared.named(pattern, "--pattern", "REGEX"),
+        gesture=shared.gesture(tap, swipe),
+        language=language,
     )
+    options = outputs.needs(options)
+    shared.check_reading(read, options, reader_model)
 
     def run(source: Source, _: object) -> None:
         try:

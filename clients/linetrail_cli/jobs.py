@@ -1,135 +1,107 @@
-"""Engines in processes of their own, as one process can use only one core for tracking."""
+"""Engines in processes of their own, as one process can use only one core for tracking.
+
+A `ProcessPoolExecutor` would not do: it cannot hand results back as they come, and one crash in a
+decoder would fail every other video in it.
+"""
 
 from __future__ import annotations
 
+import multiprocessing
 import os
-import pickle
-import subprocess
-import sys
+import signal
 import threading
 from collections.abc import Generator
 from contextlib import suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from typing import IO, cast
 
 from linetrail.errors import InputError, LinetrailError
 from linetrail.events import Event
 from linetrail.options import Options
-from linetrail_cli.main import set_up
+from linetrail_cli.process import STOP_SIGNALS, set_up
 
 EngineSettings = tuple[Path | None, int, str | None]
-STOP = None
+STOP = END = None
 
 
 class Jobs:
-    """Each thread that tracks gets a process. One that is free is used again."""
+    """Each thread that tracks gets a process, and keeps it for its next video."""
 
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
-        self._free: SimpleQueue[_Job] = SimpleQueue()
+        self._by_thread: dict[int, _Job] = {}
 
     def track(
         self, source: str, options: Options, stop: threading.Event
     ) -> Generator[Event, None, None]:
+        thread = threading.get_ident()
+        job = self._by_thread.pop(thread, None) or _Job(self._settings)
         try:
-            job = self._free.get_nowait()
-        except Empty:
-            job = _Job(self._settings)
-        try:
-            job.send((source, options))
-            was_told = False
-            while not isinstance(answer := job.receive(), LinetrailError | None):
-                if stop.is_set() and not was_told:
-                    was_told = True
-                    job.send(STOP)
-                yield answer
+            error = yield from job.track(source, options, stop)
         except BaseException:
             job.close()
             raise
-        self._free.put(job)
-        if answer:
-            raise answer
+        self._by_thread[thread] = job
+        if error:
+            raise error
 
     def close(self) -> None:
-        while not self._free.empty():
-            self._free.get().close()
+        for job in self._by_thread.values():
+            job.close()
 
 
 class _Job:
     def __init__(self, settings: EngineSettings) -> None:
-        # In a session of its own it gets no Ctrl-C. It ends when its standard input does.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
-        self._orders = cast(IO[bytes], self._process.stdin)
-        self._answers = cast(IO[bytes], self._process.stdout)
-        self.send(settings)
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_work, args=(theirs, settings))
+        with theirs:
+            self._process.start()
 
-    def send(self, message: object) -> None:
-        with suppress(BrokenPipeError):  # `receive` will say so
-            _send(message, self._orders)
-
-    def receive(self) -> Event | LinetrailError | None:
+    def track(
+        self, source: str, options: Options, stop: threading.Event
+    ) -> Generator[Event, None, LinetrailError | None]:
+        was_told = False
         try:
-            return cast("Event | LinetrailError | None", pickle.load(self._answers))
-        except (EOFError, pickle.UnpicklingError):
+            self._pipe.send((source, options))
+            while not isinstance(answer := self._pipe.recv(), LinetrailError | None):
+                if stop.is_set() and not was_told:
+                    was_told = True
+                    self._pipe.send(STOP)
+                yield answer
+        except (EOFError, ConnectionError):
+            self._process.join()
             raise InputError(
-                f"the process that was tracking it died with status {self._process.wait()}; "
+                f"the process that was tracking it died with status {self._process.exitcode}; "
                 "if memory ran out, give fewer --jobs"
             ) from None
+        return answer
 
     def close(self) -> None:
-        with suppress(BrokenPipeError), self._process:
-            self._process.kill()
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
 
 
-def _send(message: object, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(message))
-    pipe.flush()
-
-
-def _work() -> None:
-    """Answers each (source, options) with its events, and then with an error or None."""
+def _work(pipe: Connection, settings: EngineSettings) -> None:
+    """Answers each (source, options) with its events, and then with an error or `END`."""
+    for number in STOP_SIGNALS:  # a terminal sends them to every process, but the command decides
+        signal.signal(number, signal.SIG_IGN)
+    os.dup2(2, 1)  # whatever a library prints must not land among the results
     set_up()
-    orders, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not land among the answers
-    settings: EngineSettings = pickle.load(orders)
-    tasks: SimpleQueue[tuple[str, Options]] = SimpleQueue()
-    stop = threading.Event()
-
-    def listen() -> None:
-        with suppress(EOFError):
-            while True:
-                if (order := pickle.load(orders)) is STOP:
-                    stop.set()
-                else:
-                    tasks.put(order)
-        os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
     from linetrail.pipeline.engine import Engine
 
-    engine = None
-    while task := tasks.get():
-        try:
-            engine = engine or Engine(*settings)
-            for event in engine.track(*task, stop):
-                _send(event, answers)
-        except LinetrailError as error:
-            _send(error, answers)
-        else:
-            _send(None, answers)
-
-
-if __name__ == "__main__":
-    try:
-        _work()
-    except BrokenPipeError:
-        pass  # the command has gone
-    except Exception:
-        sys.excepthook(*sys.exc_info())
-    os._exit(1)  # a normal exit would wait for the lock on standard input, which `listen` holds
+    engine, stop = None, threading.Event()
+    with suppress(EOFError, ConnectionError):  # the command has gone
+        while (task := pipe.recv()) is not STOP:
+            try:
+                engine = engine or Engine(*settings)
+                source, options = task
+                for event in engine.track(source, options, stop):
+                    pipe.send(event)
+                    if pipe.poll():
+                        stop.set()
+            except LinetrailError as error:
+                pipe.send(error)
+            else:
+                pipe.send(END)

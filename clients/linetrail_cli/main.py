@@ -1,27 +1,11 @@
-"""The process: its settings, and how failures reach the user."""
+"""The entry point, and how failures reach the user."""
 
-import io
-import logging
-import os
 import sys
-import warnings
 
 from linetrail.errors import LinetrailError, OptionError
+from linetrail_cli.process import set_up
 
 INTERRUPTED = 130
-
-
-def set_up() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
-    # Small arrays gain nothing from thread pools, whose waiting burns a core.
-    for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ.setdefault(pool, "1")
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines repeat our errors, at length
-    warnings.filterwarnings("ignore", module="PIL")  # about tags and sizes that we handle
-    logging.lastResort = logging.StreamHandler()
-    logging.lastResort.setLevel(logging.WARNING)
-    logging.lastResort.setFormatter(logging.Formatter("linetrail: %(message)s"))
 
 
 def main() -> None:

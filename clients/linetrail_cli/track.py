@@ -34,8 +34,9 @@ def track(
     ],
     output: shared.OutputOption = None,
     format: shared.FormatOption = None,
-    read: shared.ReadOption = False,
+    read: shared.ReadOption = True,
     language: shared.LanguageOption = None,
+    pattern: shared.PatternOption = None,
     annotate: Annotated[
         Path | None, option(OUTPUT, "Save the video with its tracks drawn on it.", "OUT.mp4")
     ] = None,
@@ -82,7 +83,7 @@ def track(
     models: shared.ModelsOption = None,
     reader_model: shared.ReaderModelOption = None,
 ) -> None:
-    """Follow the lines of text in video. For subtitles: linetrail track film.mp4 -o film.srt"""
+    """Follow and read the text in video. For subtitles: linetrail track film.mp4 -o film.srt"""
     if at and not (tap or swipe):
         raise OptionError("--at needs --tap or --swipe")
     selection = Selection(
@@ -102,6 +103,8 @@ def track(
     if has_camera and len(sources) > 1:
         raise OptionError("a camera never ends, so it must be the only source")
     store, output = split_off_library(output)
+    if store and not read:
+        raise OptionError("a library holds words: leave out --no-read")
     outputs = Outputs(
         sources,
         output,
@@ -116,13 +119,15 @@ def track(
         guides=guides,
         every_frame=every_frame,
         live=live or has_camera,
-        read=read or bool(reader_model),
+        read=read,
         selection=selection,
+        patterns=shared.named(pattern, "--pattern", "REGEX"),
         gesture=shared.gesture(tap, swipe, seconds(at or start)),
         fps=fps,
         language=language,
     )
     options = outputs.needs(options)
+    shared.check_reading(read, options, reader_model)
     annotated = _annotated_paths(sources, annotate, options, resume) if annotate else {}
     protect(sources, [*outputs.paths, *annotated.values()])
     if resume:

@@ -66,13 +66,14 @@ def test_a_batch_that_is_stopped_leaves_no_process_and_nothing_that_looks_finish
     out = tmp_path / "out"
     with subprocess.Popen([*COMMAND, "track", tmp_path, "-o", out, "--jobs", "2"]) as process:
         eventually(lambda: len(list(out.glob("*"))) == 2)
-        jobs = psutil.Process(process.pid).children()
+        children = psutil.Process(process.pid).children()
+        assert len(children) >= 2
         process.send_signal(number)
-    eventually(lambda: not any(map(is_working, jobs)))
+    eventually(lambda: not any(map(is_working, children)))
     assert sorted(path.name for path in out.iterdir()) == ["a.jsonl.partial", "b.jsonl.partial"]
     if number == signal.SIGINT:
         ends = [rows(path.read_text(), "summary")[0]["complete"] for path in out.iterdir()]
-        assert (len(jobs), process.returncode, ends) == (2, 130, [False, False])
+        assert (process.returncode, ends) == (130, [False, False])
 
 
 def is_working(process):

@@ -52,6 +52,18 @@ def test_the_version_is_the_packages(run):
     assert run("--version") == (0, f"linetrail {version('linetrail')}\n", "")
 
 
+@pytest.mark.parametrize("line", ["track clip.mp4", "detect sign.png"])
+def test_the_words_come_unless_they_are_turned_off(run, line):
+    assert "Gate 12 is open" in run(line)[1]
+    status, output, _ = run(f"{line} --no-read --format jsonl")
+    assert status == 0 and "polygon" in output and "Gate" not in output
+
+
+def test_a_named_pattern_marks_the_tracks_that_match(run):
+    output = run(r"track clip.mp4 --pattern 'gate=Gate \d{1,2}' --format jsonl")[1]
+    assert [row.get("matches", []) for row in rows(output, "track")] == [["gate"], []]
+
+
 def test_the_default_is_a_table(run):
     status, output, errors = run("track clip.mp4 --start 0:00.2")
     assert (status, errors) == (0, "")
