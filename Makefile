@@ -17,7 +17,7 @@ demo: $(INSTALLED)
 # The tests start many processes, each of which would compile the source under PYTHONDONTWRITEBYTECODE.
 test: $(INSTALLED)
 	$(BIN)/python -m compileall -q engine proto server clients
-	$(BIN)/pytest -n $(JOBS)
+	$(BIN)/pytest -n $(JOBS) $(TESTS)
 
 lint: $(INSTALLED) check-stubs
 	$(BIN)/ruff check .
