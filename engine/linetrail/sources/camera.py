@@ -38,6 +38,8 @@ BURST_SPEED = 1.1  # a segment plays a little faster than it was filmed, so no l
 CATCH_UP_SECONDS = 0.2  # of video that may come at once after a wait; analysis bears that
 DEVICE_POLL_SECONDS = 0.005
 ENDED = "the camera ended the stream"
+HELD_UP = "the video was held up for too long"
+ONLY_SOUND = "the camera sends sound, but its video has stopped"
 
 
 def is_camera(source: str) -> bool:
@@ -216,9 +218,12 @@ class Connection:
         due = time.monotonic()
         try:
             for packet in self._demuxed():
-                if packet.stream.index != stream.index or not packet.size:
-                    if time.monotonic() - self.arrived > self._timeout:
-                        raise InputError("the camera sends sound, but its video has stopped")
+                is_video = packet.stream.index == stream.index and packet.size
+                if time.monotonic() - self.arrived > self._timeout:
+                    # A read gives up sooner, so video this late means that our process stood
+                    # still. What has piled up meanwhile would be stamped with the wrong time.
+                    raise InputError(HELD_UP if is_video else ONLY_SOUND)
+                if not is_video:
                     continue
                 if self._comes_in_bursts and packet.dts is not None:
                     step = float((packet.dts - (decoded or packet.dts)) * packet.time_base)
