@@ -325,9 +325,11 @@ class Summary:
     seconds: Mapping[str, float] = field(default_factory=dict, compare=False)
 
 
-Event = FrameResult | TrackStart | TextReading | Track | Discard | Sighting | Gap | Summary
+Event = (
+    FrameResult | TrackStart | TextReading | Track | Discard | Sighting | FieldValue | Gap | Summary
+)
 
-EVENT_NAMES: Mapping[type, str] = {
+EVENT_NAMES: Mapping[type[Event], str] = {
     FrameResult: "frame",
     TrackStart: "start",
     TextReading: "text",

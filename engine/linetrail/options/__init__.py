@@ -14,6 +14,7 @@ from linetrail.options.patterns import compile_pattern
 
 MAX_REGIONS = 64
 MAX_PATTERNS = 64
+MAX_NAME_LENGTH = 64
 MAX_FPS = 1000
 GESTURE_LEAD = 1.0  # seconds: a line that is pointed at is followed back this far at most
 
@@ -105,6 +106,31 @@ class Region:
 
 
 @dataclass(frozen=True)
+class Field:
+    """A place that shows one value, such as a clock or a meter. `pattern` is the value's form."""
+
+    name: str
+    region: Region
+    pattern: str | None = None  # RE2
+
+    def __post_init__(self) -> None:
+        _require(
+            0 < len(self.name) <= MAX_NAME_LENGTH and self.name.isprintable(),
+            f"a field's name is 1 to {MAX_NAME_LENGTH} printable characters",
+        )
+        _require(isinstance(self.region, Region), "a field's region is a Region")
+        _check_patterns([self.pattern or ""])
+
+    @classmethod
+    def parse(cls, text: str) -> Field:
+        """Read `NAME=LEFT,TOP,RIGHT,BOTTOM`, with an optional `:PATTERN` after it."""
+        name, equals, rest = text.partition("=")
+        _require(bool(equals), f"expected NAME=LEFT,TOP,RIGHT,BOTTOM[:PATTERN], not {text!r}")
+        region, _, pattern = rest.partition(":")
+        return cls(name, Region.parse(region), pattern or None)
+
+
+@dataclass(frozen=True)
 class Gesture:
     """A tap at `start`, or a swipe from `start` to `end`, on the frame that shows at `time`."""
 
@@ -193,6 +219,7 @@ class Options:
     fps: float | None = None  # the most frames a second to analyse
     scenes: bool = False  # attach each sighting's crop, and a picture of its whole frame
     language: str | None = None  # a BCP 47 code, which chooses the recogniser
+    fields: tuple[Field, ...] = ()  # places whose values are reported as they change
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "method", _member(Method, self.method))
@@ -201,6 +228,9 @@ class Options:
         _require(
             self.fps is None or 0 < self.fps <= MAX_FPS, "fps must be over 0, and at most 1000"
         )
+        _require(len(self.fields) <= MAX_REGIONS, f"at most {MAX_REGIONS} fields are allowed")
+        names = {field.name for field in self.fields}
+        _require(len(names) == len(self.fields), "each field needs a name of its own")
         if self.language is not None:
             object.__setattr__(self, "language", standard_code(self.language))
         if self.language or self.patterns or self.selection.keep or self.selection.drop:

@@ -10,8 +10,8 @@ MAX_PATTERN_LENGTH = 1000
 MAX_PATTERN_MEMORY = 1 << 20  # bytes
 
 
-def compile_pattern(pattern: str) -> Callable[[str], bool]:
-    """A test of whether a text contains the pattern."""
+def compile_pattern(pattern: str) -> Callable[[str], str | None]:
+    """A function that gives the pattern's first match in a text, or None."""
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise OptionError(f"a pattern can be at most {MAX_PATTERN_LENGTH} characters long")
     options = re2.Options()
@@ -23,4 +23,4 @@ def compile_pattern(pattern: str) -> Callable[[str], bool]:
     except (re2.error, UnicodeError) as error:
         reason = error.args[0].decode() if isinstance(error.args[0], bytes) else error
         raise OptionError(f"the pattern {pattern!r} is not valid RE2: {reason}") from None
-    return lambda text: compiled.search(text) is not None
+    return lambda text: match.group() if (match := compiled.search(text)) else None

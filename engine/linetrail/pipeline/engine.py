@@ -86,7 +86,8 @@ class Engine:
             if recogniser or options.crops:
                 line = read_line(line, ribbon, image, recogniser, options.crops)
             if selector.keeps_text(line.text):
-                lines.append(replace(line, matches=selector.matches(line.text)))
+                values = selector.values(line.text)
+                lines.append(replace(line, matches=tuple(values), values=values))
         return Detection(width, height, tuple(lines))
 
     def stream(self, options: Options) -> Stream:

@@ -17,9 +17,9 @@ from linetrail.events import (
     GapReason,
     GraphCounts,
     Summary,
-    TextReading,
     Track,
     TrackStart,
+    time_of,
 )
 from linetrail.gestures import Pointer, find_line
 from linetrail.models import Models
@@ -157,8 +157,8 @@ class Stream:
 
     def _with_wall_times(self, events: Iterable[Event]) -> Iterator[Event]:
         for event in events:
-            offset = self._clock_offset
-            if offset is None or isinstance(event, FrameResult | Summary):
+            offset, time = self._clock_offset, time_of(event)
+            if offset is None or time is None or isinstance(event, FrameResult | Summary):
                 yield event
                 continue
             if isinstance(event, TrackStart):
@@ -167,5 +167,4 @@ class Stream:
                 offset = self._offsets_at_start.pop(event.track_id, offset)
             elif isinstance(event, Discard):
                 self._offsets_at_start.pop(event.track_id, None)
-            time = event.time if isinstance(event, TextReading | Discard) else event.start
             yield replace(event, wall_time=time + offset)

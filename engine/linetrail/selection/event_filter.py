@@ -109,4 +109,5 @@ class EventFilter:
             yield Discard(ending.track_id, ending.end)
 
     def _with_matches(self, track: Track) -> Track:
-        return replace(track, matches=self._selector.matches(track.text))
+        values = self._selector.values(track.text)
+        return replace(track, matches=tuple(values), values=values)

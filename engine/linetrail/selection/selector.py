@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from linetrail.events import (
     Line,
@@ -39,6 +39,10 @@ def keeps_place(box: Sequence[float], selection: Selection, width: int, height: 
     return in_region and not any(map(holds, selection.masks))
 
 
+def _first(find: Callable[[str], str | None], texts: Sequence[str]) -> str | None:
+    return next((match for match in map(find, texts) if match is not None), None)
+
+
 class Selector:
     """Judges single results."""
 
@@ -54,8 +58,8 @@ class Selector:
     def keeps_text(self, *texts: str | None) -> bool:
         """Several texts are ways to write one thing, and a pattern may match any."""
         read = [text for text in texts if text is not None]
-        wanted = not self._keep or any(any(map(contains, read)) for contains in self._keep)
-        return wanted and not any(any(map(contains, read)) for contains in self._drop)
+        wanted = not self._keep or any(_first(find, read) is not None for find in self._keep)
+        return wanted and all(_first(find, read) is None for find in self._drop)
 
     def keeps_track(self, track: Track) -> bool:
         return (
@@ -66,8 +70,13 @@ class Selector:
         )
 
     def matches(self, *texts: str | None) -> tuple[str, ...]:
+        return tuple(self.values(*texts))
+
+    def values(self, *texts: str | None) -> dict[str, str]:
+        """What each named pattern matches, in the first of the texts that contains it."""
         read = [text for text in texts if text]
-        return tuple(sorted(name for name, has in self._named.items() if any(map(has, read))))
+        found = {name: _first(self._named[name], read) for name in sorted(self._named)}
+        return {name: value for name, value in found.items() if value is not None}
 
     def _is_clear_enough(self, line: Line | Track) -> bool:
         min_height = self.selection.min_height

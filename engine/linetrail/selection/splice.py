@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import time
-from dataclasses import replace
 from typing import cast
 
 from linetrail.events import (
-    Discard,
     Event,
     FrameResult,
     Gap,
     GapReason,
     Sighting,
-    Summary,
-    TextReading,
     Track,
     TrackStart,
+    renumbered,
 )
 from linetrail.selection.open_tracks import Checkpoint
 
@@ -70,43 +67,4 @@ class Splicer:
         return round(max(seconds + self._time_shift, self._earliest), 6)
 
     def _shifted(self, event: Event) -> Event:
-        when, ids, frames = self._when, self._id_shift, self.frame_shift
-        match event:
-            case FrameResult():
-                lines = tuple(replace(line, track_id=line.track_id + ids) for line in event.lines)
-                return replace(
-                    event, frame=event.frame + frames, time=when(event.time), lines=lines
-                )
-            case TrackStart():
-                return replace(
-                    event,
-                    track_id=event.track_id + ids,
-                    first_frame=event.first_frame + frames,
-                    start=when(event.start),
-                )
-            case TextReading() | Discard():
-                return replace(event, track_id=event.track_id + ids, time=when(event.time))
-            case Track():
-                return replace(
-                    event,
-                    track_id=event.track_id + ids,
-                    first_frame=event.first_frame + frames,
-                    last_frame=event.last_frame + frames,
-                    best_frame=event.best_frame + frames,
-                    start=when(event.start),
-                    end=when(event.end),
-                )
-            case Sighting():
-                return replace(
-                    event,
-                    id=event.id + self.sighting_shift,
-                    track_ids=tuple(track_id + ids for track_id in event.track_ids),
-                    start=when(event.start),
-                    end=when(event.end),
-                    best_frame=event.best_frame + frames,
-                    best_time=when(event.best_time),
-                )
-            case Gap():
-                return replace(event, start=when(event.start), end=when(event.end))
-            case Summary():
-                return event
+        return renumbered(event, self._when, self.frame_shift, self._id_shift, self.sighting_shift)
