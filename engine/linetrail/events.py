@@ -137,6 +137,32 @@ class Word:
 
 
 @dataclass(frozen=True)
+class Motion:
+    """How a track moved through the picture, from its first frame to its last."""
+
+    dx: float = 0.0  # pixels
+    dy: float = 0.0
+    growth: float = 1.0  # its last size over its first
+    reach: float = 0.0  # the farthest that it was from where it began, in thicknesses
+    moving: float = 0.0  # the seconds for which it was not at rest
+
+
+@dataclass(frozen=True)
+class Cell(Outlined):
+    """One line of a sighting: all of `rows[row]`, or a part of it between wide spaces.
+
+    `polygon` is its place on the sighting's `best_frame`, which for a line that had scrolled out
+    of view lies outside the picture.
+    """
+
+    text: str
+    row: int
+    polygon: Polygon
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
 class Listing:
     """An entry of an operator's list that a sighting matched, with `edits` wrong characters."""
 
@@ -245,6 +271,7 @@ class Track(Outlined):
     words: tuple[Word, ...] = ()
     values: Mapping[str, str] = field(default_factory=dict, hash=False)
     readings: tuple[str, ...] = ()
+    motion: Motion | None = None  # with reading
 
 
 @dataclass(frozen=True)
@@ -285,6 +312,8 @@ class Sighting(Outlined):
     subtitle: bool = False
     values: Mapping[str, str] = field(default_factory=dict, hash=False)  # as in `Track`
     listed: tuple[Listing, ...] = ()
+    cells: tuple[Cell, ...] = ()  # in reading order
+    scroll: float = 0.0  # the pixels by which text had scrolled up, in all, by `best_time`
 
 
 @dataclass(frozen=True)

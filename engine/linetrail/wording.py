@@ -1,8 +1,8 @@
 """The one definition of "the same words". Two readings that are not the same are two texts.
 
 These do not tell texts apart: spaces, letter case, width forms, letters that several scripts draw
-alike, the strokes I, l and |, and the punctuation of sentences. Everything else does, including
-accents, digits, symbols, and the sign, point or colon before a digit.
+alike, the strokes I, l and |, and commas, stops, quotes and brackets. Everything else does: accents,
+digits, symbols, ? and !, and the sign, point or colon before a digit.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ _CAPITALS = dict(zip("АВЕЅІЈКМНОРСТХУΑΒΕΖΗΙΚΜΝΟΡΤΥΧ
 _SMALL = {letter.lower(): twin.lower() for letter, twin in _CAPITALS.items()}
 _TWINS = str.maketrans(_DASHES | _CAPITALS | _SMALL)
 _SPACES = regex.compile(r"[\s\p{Cf}]+")
-_PUNCTUATION = regex.compile(r"(?![-.,:/٫٬]\d|[%‰#&@*])\p{P}")
+_PUNCTUATION = regex.compile(r"(?![-.,:/٫٬]\d|[%‰#&@*?!؟])\p{P}")
 _STROKE_LETTERS = regex.compile(r"[IiLl|]")
 _PLAIN_STROKES = "Il|"
 _ONE_STROKE = str.maketrans("i|", "ll")

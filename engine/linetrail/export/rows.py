@@ -14,7 +14,7 @@ Row = dict[str, Any]
 Result = Event | Detection
 
 _NEVER_WRITTEN = {"crop", "scene", "seconds"}
-_IF_ANY = {"unread", "matches", "values", "listed", "words", "readings"}
+_IF_ANY = {"unread", "matches", "values", "listed", "words", "readings", "cells", "scroll"}
 _DIGITS = {"confidence": 3, "text_confidence": 3, "wall_time": 3}
 _TIME_DIGITS = 6
 
@@ -53,7 +53,7 @@ def _plain(record: Any) -> Row:
             value = [[round(float(x), 1), round(float(y), 1)] for x, y in value]
         elif name == "lines":
             value = [to_row(line) if isinstance(line, Line) else _plain(line) for line in value]
-        elif name in ("words", "listed"):
+        elif name in ("words", "listed", "cells"):
             value = [_plain(part) for part in value]
         elif is_dataclass(value):
             value = _plain(value)

@@ -873,20 +873,23 @@ class Query(_message.Message):
     CAMERAS_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
-    SOURCE_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """Plain text, up to 200 characters, with no operators. Case, accents, spaces and punctuation do
-    not count and, from four characters up, one may be wrong. Empty means all.
+    """Words in any order, or "a phrase" in quotes; up to 200 characters. Case, accents and
+    punctuation do not count and, in a word of four characters or more, one may be wrong.
+    Empty means all.
     """
     since: _builtins.float
     """In view at or after this time, in Unix seconds."""
     until: _builtins.float
     """In view before this time, likewise."""
-    source: _builtins.str
-    """Only files whose path or name matches this glob, such as "talks/*.mp4". Empty means all."""
     @_builtins.property
     def cameras(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Empty means all cameras and files."""
+
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only the files whose paths match one of these globs. Empty means all."""
 
     def __init__(
         self,
@@ -895,11 +898,11 @@ class Query(_message.Message):
         cameras: _abc.Iterable[_builtins.str] | None = ...,
         since: _builtins.float | None = ...,
         until: _builtins.float | None = ...,
-        source: _builtins.str = ...,
+        sources: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_since", b"_since", "_until", b"_until", "since", b"since", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_since", b"_since", "_until", b"_until", "cameras", b"cameras", "since", b"since", "source", b"source", "text", b"text", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_since", b"_since", "_until", b"_until", "cameras", b"cameras", "since", b"since", "sources", b"sources", "text", b"text", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__since: _TypeAlias = _typing.Literal["since"]  # noqa: Y015
     _WhichOneofArgType__since: _TypeAlias = _typing.Literal["_since", b"_since"]  # noqa: Y015
@@ -921,15 +924,23 @@ class SearchResponse(_message.Message):
     HITS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     GAPS_FIELD_NUMBER: _builtins.int
+    MORE_GAPS_FIELD_NUMBER: _builtins.int
+    STORE_IS_EMPTY_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
+    more_gaps: _builtins.int
+    """How many shorter gaps were left out."""
+    store_is_empty: _builtins.bool
+    """The store holds no sighting at all."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hit]:
-        """Texts that equal the query, then those that contain it, then near misses; newest first."""
+        """Texts that equal the query, then whole words, then parts of words, then near misses.
+        Within each, the newest is first.
+        """
 
     @_builtins.property
     def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___CameraGap]:
-        """On the first page: the newest 500 or so gaps of the query's cameras and time."""
+        """On the first page: the longest 500 or so gaps of the query's cameras and time, newest first."""
 
     def __init__(
         self,
@@ -937,10 +948,12 @@ class SearchResponse(_message.Message):
         hits: _abc.Iterable[Global___Hit] | None = ...,
         next_page_token: _builtins.str = ...,
         gaps: _abc.Iterable[Global___CameraGap] | None = ...,
+        more_gaps: _builtins.int = ...,
+        store_is_empty: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["gaps", b"gaps", "hits", b"hits", "next_page_token", b"next_page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gaps", b"gaps", "hits", b"hits", "more_gaps", b"more_gaps", "next_page_token", b"next_page_token", "store_is_empty", b"store_is_empty"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -960,6 +973,7 @@ class Hit(_message.Message):
     HEIGHT_FIELD_NUMBER: _builtins.int
     HAS_PICTURES_FIELD_NUMBER: _builtins.int
     EDITS_FIELD_NUMBER: _builtins.int
+    INCOMPLETE_FIELD_NUMBER: _builtins.int
     camera: _builtins.str
     """The camera that saw it."""
     source: _builtins.str
@@ -972,6 +986,8 @@ class Hit(_message.Message):
     """GetPicture has its crop and its scene."""
     edits: _builtins.int
     """The characters in which it differs from the query."""
+    incomplete: _builtins.bool
+    """Its file is cut short or damaged, so only part of that was indexed."""
     @_builtins.property
     def sighting(self) -> Global___Sighting:
         """Without pictures. Its id is the store's own, and is below 2^53."""
@@ -991,10 +1007,11 @@ class Hit(_message.Message):
         height: _builtins.int = ...,
         has_pictures: _builtins.bool = ...,
         edits: _builtins.int = ...,
+        incomplete: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_camera", b"_camera", "_source", b"_source", "camera", b"camera", "sighting", b"sighting", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_camera", b"_camera", "_source", b"_source", "camera", b"camera", "edits", b"edits", "has_pictures", b"has_pictures", "height", b"height", "lists", b"lists", "sighting", b"sighting", "source", b"source", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_camera", b"_camera", "_source", b"_source", "camera", b"camera", "edits", b"edits", "has_pictures", b"has_pictures", "height", b"height", "incomplete", b"incomplete", "lists", b"lists", "sighting", b"sighting", "source", b"source", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__camera: _TypeAlias = _typing.Literal["camera"]  # noqa: Y015
     _WhichOneofArgType__camera: _TypeAlias = _typing.Literal["_camera", b"_camera"]  # noqa: Y015
@@ -1171,7 +1188,7 @@ class Notice(_message.Message):
     cursor: _builtins.int
     """Counts the store's notices from 1."""
     repeat: _builtins.bool
-    """It is on a list, and was announced a short while ago. MQTT and webhooks leave it out."""
+    """Its entries were announced a short while ago. Destinations that filter by list leave it out."""
     @_builtins.property
     def hit(self) -> Global___Hit:
         """The sighting as it then was."""
@@ -1951,6 +1968,7 @@ class Track(_message.Message):
     WORDS_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
     READINGS_FIELD_NUMBER: _builtins.int
+    MOTION_FIELD_NUMBER: _builtins.int
     track_id: _builtins.int
     """Unique within the stream."""
     first_frame: _builtins.int
@@ -2001,6 +2019,10 @@ class Track(_message.Message):
     def readings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The other wordings that single looks at the line gave."""
 
+    @_builtins.property
+    def motion(self) -> Global___Motion:
+        """With reading: how it moved through the picture."""
+
     def __init__(
         self,
         *,
@@ -2023,10 +2045,11 @@ class Track(_message.Message):
         words: _abc.Iterable[Global___Word] | None = ...,
         values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         readings: _abc.Iterable[_builtins.str] | None = ...,
+        motion: Global___Motion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "_wall_time", b"_wall_time", "crop", b"crop", "script", b"script", "text", b"text", "text_confidence", b"text_confidence", "wall_time", b"wall_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "_wall_time", b"_wall_time", "crop", b"crop", "motion", b"motion", "script", b"script", "text", b"text", "text_confidence", b"text_confidence", "wall_time", b"wall_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "_wall_time", b"_wall_time", "best_frame", b"best_frame", "confidence", b"confidence", "crop", b"crop", "end", b"end", "first_frame", b"first_frame", "kind", b"kind", "last_frame", b"last_frame", "matches", b"matches", "polygon", b"polygon", "readings", b"readings", "script", b"script", "start", b"start", "text", b"text", "text_confidence", b"text_confidence", "track_id", b"track_id", "unread", b"unread", "values", b"values", "wall_time", b"wall_time", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_script", b"_script", "_text", b"_text", "_text_confidence", b"_text_confidence", "_wall_time", b"_wall_time", "best_frame", b"best_frame", "confidence", b"confidence", "crop", b"crop", "end", b"end", "first_frame", b"first_frame", "kind", b"kind", "last_frame", b"last_frame", "matches", b"matches", "motion", b"motion", "polygon", b"polygon", "readings", b"readings", "script", b"script", "start", b"start", "text", b"text", "text_confidence", b"text_confidence", "track_id", b"track_id", "unread", b"unread", "values", b"values", "wall_time", b"wall_time", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__script: _TypeAlias = _typing.Literal["script"]  # noqa: Y015
     _WhichOneofArgType__script: _TypeAlias = _typing.Literal["_script", b"_script"]  # noqa: Y015
@@ -2046,6 +2069,44 @@ class Track(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__wall_time) -> _WhichOneofReturnType__wall_time | None: ...
 
 Global___Track: _TypeAlias = Track  # noqa: Y015
+
+@_typing.final
+class Motion(_message.Message):
+    """How a track moved through the picture, from its first frame to its last."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DX_FIELD_NUMBER: _builtins.int
+    DY_FIELD_NUMBER: _builtins.int
+    GROWTH_FIELD_NUMBER: _builtins.int
+    REACH_FIELD_NUMBER: _builtins.int
+    MOVING_FIELD_NUMBER: _builtins.int
+    dx: _builtins.float
+    """Pixels rightwards."""
+    dy: _builtins.float
+    """Pixels downwards."""
+    growth: _builtins.float
+    """Its last size over its first."""
+    reach: _builtins.float
+    """The farthest that it was from where it began, in thicknesses of the line."""
+    moving: _builtins.float
+    """The seconds for which it was not at rest."""
+    def __init__(
+        self,
+        *,
+        dx: _builtins.float = ...,
+        dy: _builtins.float = ...,
+        growth: _builtins.float = ...,
+        reach: _builtins.float = ...,
+        moving: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dx", b"dx", "dy", b"dy", "growth", b"growth", "moving", b"moving", "reach", b"reach"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Motion: _TypeAlias = Motion  # noqa: Y015
 
 @_typing.final
 class Word(_message.Message):
@@ -2157,6 +2218,8 @@ class Sighting(_message.Message):
     SUBTITLE_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
     LISTED_FIELD_NUMBER: _builtins.int
+    CELLS_FIELD_NUMBER: _builtins.int
+    SCROLL_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Unique within the stream."""
     stage: Global___Stage.ValueType
@@ -2181,6 +2244,10 @@ class Sighting(_message.Message):
     """Live only: `start` in Unix seconds."""
     subtitle: _builtins.bool
     """It is a subtitle, and no sign, slide, title or clock."""
+    scroll: _builtins.float
+    """The pixels by which text had scrolled up, in all, by best_time. Add it to a y for the place
+    on the scrolled page.
+    """
     @_builtins.property
     def rows(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """In reading order."""
@@ -2213,6 +2280,10 @@ class Sighting(_message.Message):
     def listed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Listing]:
         """The entries of the operator's lists that it matched."""
 
+    @_builtins.property
+    def cells(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cell]:
+        """Its lines, in reading order."""
+
     def __init__(
         self,
         *,
@@ -2236,16 +2307,58 @@ class Sighting(_message.Message):
         subtitle: _builtins.bool = ...,
         values: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         listed: _abc.Iterable[Global___Listing] | None = ...,
+        cells: _abc.Iterable[Global___Cell] | None = ...,
+        scroll: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time", "crop", b"crop", "scene", b"scene", "wall_time", b"wall_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time", "best_frame", b"best_frame", "best_time", b"best_time", "confidence", b"confidence", "crop", b"crop", "direction", b"direction", "end", b"end", "id", b"id", "kind", b"kind", "listed", b"listed", "matches", b"matches", "polygon", b"polygon", "rows", b"rows", "scene", b"scene", "stage", b"stage", "start", b"start", "subtitle", b"subtitle", "text", b"text", "track_ids", b"track_ids", "values", b"values", "wall_time", b"wall_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time", "best_frame", b"best_frame", "best_time", b"best_time", "cells", b"cells", "confidence", b"confidence", "crop", b"crop", "direction", b"direction", "end", b"end", "id", b"id", "kind", b"kind", "listed", b"listed", "matches", b"matches", "polygon", b"polygon", "rows", b"rows", "scene", b"scene", "scroll", b"scroll", "stage", b"stage", "start", b"start", "subtitle", b"subtitle", "text", b"text", "track_ids", b"track_ids", "values", b"values", "wall_time", b"wall_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__wall_time: _TypeAlias = _typing.Literal["wall_time"]  # noqa: Y015
     _WhichOneofArgType__wall_time: _TypeAlias = _typing.Literal["_wall_time", b"_wall_time"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__wall_time) -> _WhichOneofReturnType__wall_time | None: ...
 
 Global___Sighting: _TypeAlias = Sighting  # noqa: Y015
+
+@_typing.final
+class Cell(_message.Message):
+    """One line of a sighting: a whole row, or a part of one between wide spaces."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    ROW_FIELD_NUMBER: _builtins.int
+    POLYGON_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """It comes from the video, so treat it as untrusted."""
+    row: _builtins.int
+    """The index of its row in the sighting's rows."""
+    start: _builtins.float
+    """When it appeared."""
+    end: _builtins.float
+    """When it went or, before STAGE_END, was last seen."""
+    @_builtins.property
+    def polygon(self) -> _containers.RepeatedCompositeFieldContainer[Global___Point]:
+        """Its place on the sighting's best_frame: outside the picture if it had scrolled out of view."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        row: _builtins.int = ...,
+        polygon: _abc.Iterable[Global___Point] | None = ...,
+        start: _builtins.float = ...,
+        end: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "polygon", b"polygon", "row", b"row", "start", b"start", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cell: _TypeAlias = Cell  # noqa: Y015
 
 @_typing.final
 class Listing(_message.Message):
