@@ -38,7 +38,8 @@ def write_sample(path: Path, muxer: str | None = None) -> None:
     with av.open(f"file:{path}", "w", muxer) as container:
         # With x264's macroblock tree, the same frames give a different file from run to run.
         stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "mbtree": "0"})
-        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         for picture in sample_frames():
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(stream.encode(None))

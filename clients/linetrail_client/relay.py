@@ -22,12 +22,13 @@ def remux(connection: Connection) -> Iterator[bytes]:
     with av.open(pipe, "w", format="nut", container_options=options) as output:
         if source.codec_context.name == "rawvideo":  # a template would lose the pixel format
             stream = output.add_stream("rawvideo")
-            stream.pix_fmt = source.codec_context.pix_fmt
+            stream.codec_context.pix_fmt = source.codec_context.pix_fmt
         else:
             stream = output.add_stream_from_template(source, opaque=True)
         stream.time_base = TICK
         # The muxer insists on a size. Compressed video states its real one for itself.
-        stream.width, stream.height = source.width or 16, source.height or 16
+        size = source.codec_context.width or 16, source.codec_context.height or 16
+        stream.codec_context.width, stream.codec_context.height = size
         origin, shown, decoded = None, REORDER_TICKS, -1
         for packet in connection.packets(source):
             stamp = None if packet.pts is None else float(packet.pts * packet.time_base)

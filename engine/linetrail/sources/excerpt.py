@@ -91,7 +91,8 @@ def _remuxed(recording: Recording, packets: Packets) -> Generator[bytes, None, N
     ) as output:
         stream = output.add_stream_from_template(source, opaque=True)
         stream.time_base = source.time_base
-        stream.pix_fmt = recording.codec.pix_fmt  # known only from decoding, and VP9's box needs it
+        # This is known only from decoding, and VP9's box needs it.
+        stream.codec_context.pix_fmt = recording.codec.pix_fmt
         stream.metadata.update(source.metadata)
         earliest = None
         for packet in packets:

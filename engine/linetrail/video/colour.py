@@ -34,9 +34,10 @@ RGB_709_OF_2020 = np.array(
 
 
 class Normaliser:
-    """One for each video. Usual pictures pass through untouched."""
+    """One for each video. Usual pictures pass through untouched, as PQ does with `keeps_hdr`."""
 
-    def __init__(self) -> None:
+    def __init__(self, keeps_hdr: bool = False) -> None:
+        self._maps_tones = not keeps_hdr
         self._scaler = VideoReformatter()
         self._backdrop = GREY
         self._uses_alpha = False
@@ -54,7 +55,9 @@ class Normaliser:
             picture.colorspace = UNSPECIFIED if matrix < BT_2020 else BT_2020
         if self._has_alpha:
             picture = self._opaque(picture)
-        elif picture.color_trc == PQ or (matrix == ICTCP and not self._is_rgb):
+        elif (picture.color_trc == PQ and self._maps_tones) or (
+            matrix == ICTCP and not self._is_rgb
+        ):
             picture = self._standard_range(picture, matrix)
         elif matrix == YCGCO and not self._is_rgb:
             picture = self._from_ycgco(picture)

@@ -26,14 +26,14 @@ SHORTEST_DURATION = 0.002  # seconds; anything shorter is a placeholder for "unk
 class Decoder:
     """Numbers and times one video's frames, from the place of its first packet."""
 
-    def __init__(self, place: Place | None = None) -> None:
+    def __init__(self, place: Place | None = None, keeps_hdr: bool = False) -> None:
         place = place or Place()
         self.damaged_packets = 0
         self.origin: float | None = None  # time 0, on the container's own clock
         self._clock = Clock(place.time)
         self._index = place.frame
         self._is_midway = place.frame > 0
-        self._normalise = Normaliser()
+        self._normalise = Normaliser(keeps_hdr)
 
     def decode(self, recording: Recording, packets: Iterable[av.Packet[Any]]) -> Iterator[Frame]:
         """Decode one recording's packets, counting and skipping the damaged ones."""

@@ -113,7 +113,7 @@ class Frame:
         ):
             return self.bgr()[top:bottom, left:right]
         left, top, right, bottom = self.orientation.stored_box(box, self.size)
-        x, y = left // 4 * 4, top // 4 * 4
+        x, y = max(min(left, pixels.width - TILE[0]), 0) // 4 * 4, top // 4 * 4
         width = min(-((x - right) // TILE[0]) * TILE[0], pixels.width - x)
         height = min(-((y - bottom) // TILE[1]) * TILE[1], pixels.height - y)
         part = _part(pixels, (x, y, x + width, y + height))

@@ -19,22 +19,25 @@ def open_video(
     source: str | os.PathLike[str] | Readable,
     limits: Limits | None = None,
     start: float | Place = 0.0,
+    keeps_hdr: bool = False,
 ) -> Iterator[Video]:
     """Open a path or a binary stream. An exception from the stream's `read` reaches the caller
     once the frames before it have been delivered.
 
     Frames before the time `start` may be left out. A `Place` says that they already have been.
+    With `keeps_hdr`, HDR frames keep their range, as a copy of the video needs.
     """
     with open_input(source, limits or Limits()) as opened:
-        yield Video(opened, start)
+        yield Video(opened, start, keeps_hdr)
 
 
 class Video:
     """Iterate over it once for its frames."""
 
-    def __init__(self, opened: Input, start: float | Place) -> None:
+    def __init__(self, opened: Input, start: float | Place, keeps_hdr: bool) -> None:
         self._input = opened
         self._start = start
+        self._keeps_hdr = keeps_hdr
         self._decoder = Decoder()
 
     @property
@@ -53,7 +56,7 @@ class Video:
                 place, packets = self._start, first.packets()
             else:
                 place, packets = skip_to(first, self._start)
-            self._decoder = Decoder(place)
+            self._decoder = Decoder(place, self._keeps_hdr)
             frame = None
             for recording in self._input:
                 packets = packets if recording is first else recording.packets()
