@@ -10,7 +10,6 @@ import typer
 from linetrail.errors import OptionError
 from linetrail.events import Detection
 from linetrail.export import Format
-from linetrail.export.files import replacing
 from linetrail.options import Method, Options, Selection
 from linetrail_cli import arguments as shared
 from linetrail_cli.arguments import OUTPUT, option
@@ -136,10 +135,6 @@ def _explained(picture: str | bytes, backend: Local, options: Options) -> Array:
 
 
 def _save(image: Array, path: Path) -> None:
-    from PIL import Image
+    from linetrail.export.pictures import save_picture
 
-    format = Image.registered_extensions().get(path.suffix.lower())
-    if format not in Image.SAVE:
-        raise OptionError(f"the extension of {path} names no picture format")
-    with replacing(path) as draft:
-        Image.fromarray(image[..., ::-1]).save(draft, format)
+    save_picture(image, path)

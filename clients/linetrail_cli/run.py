@@ -45,11 +45,11 @@ def run_video(
         if source in annotated:
             from linetrail.export.annotation import Annotator
 
-            location = location if os.path.isfile(location) else _copy_of_pipe(location, stack)
+            location = location if os.path.isfile(location) else copy_of_pipe(location, stack)
             kept_only = options.selection.judges_whole_tracks
             annotator = Annotator(Path(location), annotated[source], kept_only)
         begins = options.begins
-        ends = _length(location, options) if bar.is_shown else None
+        ends = last_second(location, options) if bar.is_shown else None
         open_tracks = OpenTracks()
         unread = UnreadText()
 
@@ -85,8 +85,8 @@ def run_video(
     unread.report(source.name)
 
 
-def _copy_of_pipe(location: str, stack: ExitStack) -> str:
-    """Annotating decodes the video a second time."""
+def copy_of_pipe(location: str, stack: ExitStack) -> str:
+    """Annotating and redacting decode the video a second time."""
     from linetrail.sources.files import open_file
 
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "video")
@@ -96,7 +96,7 @@ def _copy_of_pipe(location: str, stack: ExitStack) -> str:
     return str(copy)
 
 
-def _length(location: str, options: Options) -> float | None:
+def last_second(location: str, options: Options) -> float | None:
     if not os.path.isfile(location):
         return options.selection.end
     from linetrail.sources.container import stated_duration

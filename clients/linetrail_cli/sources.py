@@ -42,11 +42,11 @@ def expand(arguments: list[str], extensions: str, skip: list[Path]) -> list[Sour
                 raise InputError(f"{argument}: there are no {kind} in this folder")
             sources += found
         else:
-            sources.append(_single(argument))
+            sources.append(single(argument))
     return sources
 
 
-def _single(argument: str) -> Source:
+def single(argument: str) -> Source:
     if not Path(argument).is_file():
         from linetrail.sources.camera import Camera, is_camera
 

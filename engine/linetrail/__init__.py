@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from linetrail.history.store import Store, search
     from linetrail.pipeline.engine import Engine
     from linetrail.pipeline.library import Tracker, detect, track
+    from linetrail.redaction.library import redact
 
 __version__ = "0.2.0"
 
@@ -28,6 +29,7 @@ __all__ = [
     "Store",
     "Tracker",
     "detect",
+    "redact",
     "search",
     "track",
 ]
@@ -35,6 +37,7 @@ __all__ = [
 _HEAVY = {
     "Engine": "pipeline.engine",
     **dict.fromkeys(("Tracker", "detect", "track"), "pipeline.library"),
+    "redact": "redaction.library",
     **dict.fromkeys(("Store", "search"), "history.store"),
 }
 

@@ -23,6 +23,7 @@ from linetrail.export.encoder import Encoder, copy_colours
 from linetrail.export.files import replacing
 from linetrail.export.formats import muxer_for
 from linetrail.geometry import Array
+from linetrail.options import Limits
 from linetrail.video import Frame, open_video
 from linetrail.video.colour import BT_709, FULL_RANGE, LIMITED_RANGE
 from linetrail.video.frame import Orientation, plane_array
@@ -38,6 +39,7 @@ class VideoCopy:
     def __init__(self, output: av.container.OutputContainer, first: Frame) -> None:
         self._scaler = VideoReformatter()
         self._first = pixels = cast(av.VideoFrame, first.pixels)
+        self.size = pixels.width, pixels.height  # as stored, before any odd side is evened
         layout = pixels.format.name.replace("yuvj", "yuv")
         is_deep = pixels.format.components[0].bits > 8 and not pixels.format.is_rgb
         self._layout = layout if layout in KEPT_FORMATS else "yuv420p" + "10le" * is_deep
@@ -96,11 +98,15 @@ def writing_video(path: Path, first: Frame) -> Iterator[VideoCopy]:
 
 @contextmanager
 def copying(
-    source: Path, path: Path, start: float = 0.0, end: float = math.inf
+    source: Path,
+    path: Path,
+    start: float = 0.0,
+    end: float = math.inf,
+    limits: Limits | None = None,
 ) -> Iterator[tuple[Iterator[Frame], VideoCopy]]:
     """The frames that show from `start` to `end`, and the copy with sound to add them to."""
     with ExitStack() as stack:
-        video = stack.enter_context(open_video(source, start=start, keeps_hdr=True))
+        video = stack.enter_context(open_video(source, limits, start, keeps_hdr=True))
         decoded = stack.enter_context(closing(iter(video)))
         later = (frame for frame in decoded if frame.time + frame.duration > start + 1e-4)
         frames = takewhile(lambda frame: frame.time < end, later)

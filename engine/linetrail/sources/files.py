@@ -54,6 +54,10 @@ def open_recording(path: str | os.PathLike[str]) -> IO[bytes]:
     return cast(IO[bytes], _Joined([_located(path, part) for part in parts if part]))
 
 
+def is_playlist_file(path: Path) -> bool:
+    return _playlist_at(path) is not None
+
+
 def listed_files(path: Path) -> set[Path]:
     """The playlists and segments that a playlist names, resolved. Other files name none."""
     try:

@@ -1,0 +1,138 @@
+"""Where a hidden part of a line lies on each frame of its life."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from itertools import pairwise
+
+import numpy as np
+
+from linetrail.events import Kind, Polygon
+from linetrail.geometry import Array, Size, Span
+from linetrail.geometry.ribbon import Ribbon
+from linetrail.redaction.choice import WHOLE
+from linetrail.redaction.lives import Life
+
+# Margins, in thicknesses.
+ACROSS = 0.25  # above and below the line
+PAST_THE_END = 0.6  # where a mark or a faint letter may lie outside the outline
+BESIDE_A_WORD = 0.15
+LEAST_ACROSS = 2.5  # pixels: compression smears small text by as much
+
+ON_THE_EDGE = 2.0  # pixels from the picture's edge: an end so near may have been cut off there
+SAME_LENGTH, SAME_ASPECT = 0.03, 0.12  # shares by which two outlines of a whole line can differ
+SAME_POINT = 0.5  # thicknesses
+
+
+class HiddenPart:
+    """A span of a line. Its shares are of the whole line, which an outline may show only part of.
+
+    Wherever it is unclear which part that is, the cover takes in every possibility.
+    """
+
+    def __init__(self, life: Life, span: Span, sizes: dict[int, Size]) -> None:
+        self._life, self._span, self._sizes = life, span, sizes
+        self._frames = list(life.outlines)
+        self.first, self.last = self._frames[0], self._frames[-1]
+        self._latest: tuple[Polygon, Ribbon] | None = None
+        self._reversed: set[int] = set()
+        self._whole: Ribbon | None = None
+        if span != WHOLE:
+            self._reversed = _reversed_frames(life)
+            self._whole = self._whole_line()
+
+    def cover(self, frame: int) -> Ribbon:
+        """Across the frames on which it was hidden or not analysed, it moves evenly."""
+        if frame in self._life.outlines:
+            return self._cover_on(frame)
+        after = bisect_right(self._frames, frame)
+        earlier, later = self._frames[after - 1], self._frames[after]
+        a, b = self._cover_on(earlier), self._cover_on(later)
+        if _heading(a) @ _heading(b) < 0:
+            b = b.reversed()
+        a, b = (ribbon.resampled(max(len(a.top), len(b.top))) for ribbon in (a, b))
+        share = (frame - earlier) / (later - earlier)
+        return Ribbon(a.top + share * (b.top - a.top), a.bottom + share * (b.bottom - a.bottom))
+
+    def _cover_on(self, frame: int) -> Ribbon:
+        polygon = self._life.outlines[frame]
+        if not self._latest or self._latest[0] is not polygon:
+            self._latest = polygon, self._with_margins(frame)
+        return self._latest[1]
+
+    def _with_margins(self, frame: int) -> Ribbon:
+        line = self._outline(frame)
+        thickness = max(line.thickness, 1.0)
+        if reaches_the_edge(line, self._sizes[frame]):  # which may have made it thinner
+            thickness = max(thickness, self._life.ribbon().thickness)
+        start, end = self._extent(line, frame)
+        start -= thickness * (BESIDE_A_WORD if self._span[0] > 0 else PAST_THE_END)
+        end += thickness * (BESIDE_A_WORD if self._span[1] < 1 else PAST_THE_END)
+        across = max(ACROSS * thickness, LEAST_ACROSS) / max(line.thickness, 1.0)
+        return line.stretched(start, end).padded(0, across)
+
+    def _extent(self, line: Ribbon, frame: int) -> Span:
+        """From where to where along this frame's outline the span lies, in pixels."""
+        if (whole := self._whole) is None:
+            return 0.0, line.length
+        (start, end), length = self._span, line.length
+        is_cut = self._cut_ends(line, frame)
+        if (slack := abs(length - whole.length)) <= SAME_POINT * whole.thickness:
+            return start * length - slack, end * length + slack
+        if all(is_cut):
+            return 0.0, length
+        moves = np.linalg.norm(line.centre[[0, -1]] - whole.centre[[0, -1]], axis=1)
+        in_place = (moves < SAME_POINT * whole.thickness).tolist()
+        has_start, has_end = is_cut[::-1] if any(is_cut) else in_place
+        lengths = [max(whole.length, length), max(whole.aspect * line.thickness, length)]
+        from_start = [share * full for share in (start, end) for full in lengths]
+        from_end = [length - (1 - share) * full for share in (start, end) for full in lengths]
+        if has_start != has_end:
+            places = from_start if has_start else from_end
+            return min(places), max(places)
+        if abs(line.aspect / whole.aspect - 1) <= SAME_ASPECT:  # it is only nearer or farther
+            return start * length, end * length
+        return max(min(from_end), 0.0), min(max(from_start), length)
+
+    def _whole_line(self) -> Ribbon | None:
+        """The outline that the words span, or None if the line never showed all at once."""
+        frames = {polygon: frame for frame, polygon in self._life.outlines.items()}.values()
+        lines = {frame: self._outline(frame) for frame in frames}
+        uncut = [line for frame, line in lines.items() if not any(self._cut_ends(line, frame))]
+        longest = max(uncut or lines.values(), key=lambda line: line.length)
+        as_long = [i for i in lines.values() if i.length >= (1 - SAME_LENGTH) * longest.length]
+        if self._life.kind is Kind.SCROLLING and len(as_long) < len(lines):
+            # A ticker that is longer than its panel fills it, and its outline then stands still.
+            travel = np.ptp([line.middle for line in as_long], axis=0).max()
+            return longest if uncut and travel > longest.thickness else None
+        return longest if uncut or len(as_long) == len(lines) else None
+
+    def _outline(self, frame: int) -> Ribbon:
+        line = self._life.ribbon(frame)
+        return line.reversed() if frame in self._reversed else line
+
+    def _cut_ends(self, line: Ribbon, frame: int) -> list[bool]:
+        ends, size = line.centre[[0, -1]], self._sizes[frame]
+        return [bool(room < ON_THE_EDGE) for room in np.minimum(ends, size - ends).min(1)]
+
+
+def _heading(line: Ribbon) -> Array:
+    return np.asarray(line.centre[-1] - line.centre[0])
+
+
+def reaches_the_edge(line: Ribbon, size: Size) -> bool:
+    left, top, right, bottom = line.box
+    return min(left, top, size[0] - right, size[1] - bottom) < ON_THE_EDGE
+
+
+def _reversed_frames(life: Life) -> set[int]:
+    """Those on which a turning line's outline starts from the other end than on its best frame."""
+    headings = {
+        frame: complex(*polygon[len(polygon) // 2 - 1]) - complex(*polygon[0])
+        for frame, polygon in life.outlines.items()
+    }
+    turned: set[int] = set()
+    for a, b in pairwise(headings):
+        if ((headings[a] * headings[b].conjugate()).real < 0) != (a in turned):
+            turned.add(b)
+    return headings.keys() - turned if life.best_frame in turned else turned

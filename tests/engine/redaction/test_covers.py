@@ -1,0 +1,59 @@
+"""No stroke of the hidden text shows on any frame, even if its track is late, and the rest does."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import linetrail
+from linetrail.events import FrameResult, Track
+from tests.engine.video.encoding import decode
+from tests.support.private_text import SCENES, draw, faults, late_events
+
+
+@pytest.fixture
+def mattes(tmp_path):
+    def redact(clip, events, **how):
+        (source := tmp_path / "in.mp4").write_bytes(clip.video)
+        matte = tmp_path / "matte.mp4"
+        linetrail.redact(source, tmp_path / "out.mp4", "email", matte=matte, events=events, **how)
+        return decode(matte)
+
+    return redact
+
+
+@pytest.mark.parametrize(("seed", "scene"), list(enumerate(SCENES)))
+def test_an_address_never_shows_and_its_neighbours_do(seed, scene, mattes):
+    clip = draw(scene, seed)
+    showing, lost = faults(clip, mattes(clip, late_events(clip)))
+    assert showing == []
+    assert lost < (0.1 if scene == "dissolve" else 0.02)  # there, the next line shares its place
+
+
+def test_a_cover_comes_and_goes_on_the_very_frames_of_a_cut(mattes):
+    clip = draw("cut")
+    covered = [frame.index for frame in mattes(clip, late_events(clip)) if frame.luma().max() > 128]
+    assert covered == list(range(12, 35))
+
+
+def test_frames_on_which_a_line_was_lost_are_covered_too(mattes):
+    clip = draw("slide")
+    events = [
+        replace(event, lines=()) if isinstance(event, FrameResult) and event.frame % 8 else event
+        for event in late_events(clip)
+    ]
+    assert faults(clip, mattes(clip, events))[0] == []
+
+
+def test_a_line_whose_words_have_no_places_is_hidden_whole(mattes):
+    clip = draw("passer-by")
+    events = [replace(e, words=()) if isinstance(e, Track) else e for e in late_events(clip)]
+    assert faults(clip, mattes(clip, events)) == ([], pytest.approx(1))
+
+
+def test_erasing_leaves_the_background_in_place_of_the_strokes(mattes, tmp_path):
+    clip = draw("fade")
+    assert faults(clip, mattes(clip, late_events(clip), style="erase"))[0] == []
+    bare, erased = decode(clip.video)[0].bgr(), decode(tmp_path / "out.mp4")[25].bgr()
+    on_strokes = clip.secret_ink[25] > 0.5
+    assert np.abs(erased.astype(int) - bare)[on_strokes].mean() < 35  # the strokes differ by 170
