@@ -20,6 +20,7 @@ from linetrail.errors import InputError
 from linetrail.events import GraphCounts
 from linetrail.export.formats import Format
 from linetrail.options import Limits, Options
+from linetrail.redaction.request import Style
 from linetrail.sources.camera import Camera
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.refusal import Refusal
@@ -130,6 +131,20 @@ class ExportTask:
     format: Format
     source: str
     is_camera: bool
+
+
+@dataclass(frozen=True)
+class RedactTask:
+    """Followed by `rows_size` bytes of JSON Lines, the bytes of the file that they are of, and
+    `End`. The answer is the copy's bytes, in parts, and a `Redacted`."""
+
+    track_ids: frozenset[int]
+    style: Style
+    extension: str  # of the copy
+    rows_size: int
+
+
+Question = FrameTask | ExportTask | RedactTask
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,8 @@ from linetrail_server.memory import LARGE_BYTES, release_memory
 from linetrail_server.messages import (
     DetectTask,
     End,
-    ExportTask,
-    FrameTask,
     Preview,
+    Question,
     SentFrame,
     UploadTask,
     picture_of,
@@ -104,17 +103,22 @@ class Uploads:
 
     async def ask(
         self,
-        task: FrameTask | ExportTask,
+        task: Question,
         requests: AsyncIterator[pb.TrackRequest],
         accept: Callable[[], Awaitable[None]],
+        pass_on: Callable[[bytes], Awaitable[None]],
     ) -> Any:
-        """A worker's one answer about an upload, which starts once `accept` has been called."""
+        """A worker's one answer about an upload, which starts once `accept` has been called.
+
+        The parts of a file may come before the answer, and go to `pass_on`.
+        """
         async with self._pool.upload_job(_logged_stream_id()) as job:
             await job.send(task)
             await accept()
             forwarding = asyncio.create_task(self._forward(requests, job, live=False))
             try:
-                answer = await job.receive()
+                while isinstance(answer := await job.receive(), bytes):
+                    await pass_on(answer)
                 await job.receive()
             finally:
                 forwarding.cancel()

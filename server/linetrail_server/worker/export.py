@@ -2,36 +2,28 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from linetrail.errors import InputError, LimitError
 from linetrail.events import Detection, Summary, TrackStart
 from linetrail.export.files import writing
 from linetrail.export.output import Export
 from linetrail.export.rows import Result
 from linetrail.options import Limits
 from linetrail.selection.open_tracks import OpenTracks
-from linetrail_api.convert import EVENT_TYPES
 from linetrail_server.messages import Exported, ExportTask
 from linetrail_server.worker.link import Link
+from linetrail_server.worker.rows import read_rows
 from linetrail_server.worker.upload import Upload
-
-MOST_BYTES = 1 << 30
-LONGEST_ROW = 4 << 20
 
 
 def export(task: ExportTask, link: Link, limits: Limits) -> Exported:
-    rows = _rows(Upload(link, limits, lambda _: None))
+    rows = read_rows(Upload(link, limits, lambda _: None))
     with (
         writing(Path(tempfile.gettempdir())),
         tempfile.TemporaryDirectory() as folder,
@@ -39,33 +31,9 @@ def export(task: ExportTask, link: Link, limits: Limits) -> Exported:
     ):
         path = Path(folder, "export")
         with Export(path, task.format, camera=task.is_camera) as output:
-            for result in _with_every_track_ended(map(_from_row, rows)):
+            for result in _with_every_track_ended(rows):
                 output.write(task.source, result)
         return Exported(path.read_bytes() if path.exists() else b"", tuple(warnings))
-
-
-def _rows(upload: Upload) -> Iterator[bytes]:
-    size, rest = 0, b""
-    while chunk := upload.read(1 << 20):
-        *rows, rest = (rest + chunk).split(b"\n")
-        if (size := size + len(chunk)) > MOST_BYTES or len(rest) > LONGEST_ROW:
-            raise LimitError("the results are too large; use `linetrail track`")
-        yield from rows
-    if rest:
-        yield rest
-
-
-def _from_row(line: bytes) -> Result:
-    try:
-        row = json.loads(line)
-        return _adapter(row.get("type")).validate_python(row)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise InputError("those are not rows of results") from None
-
-
-@cache
-def _adapter(name: str | None) -> TypeAdapter[Result]:
-    return TypeAdapter(EVENT_TYPES[name] if name else Detection)
 
 
 def _with_every_track_ended(results: Iterable[Result]) -> Iterator[Result]:

@@ -31,6 +31,7 @@ from linetrail_server.messages import (
     ExportTask,
     FrameTask,
     Preview,
+    RedactTask,
     UploadTask,
     Work,
     WorkerSetup,
@@ -39,6 +40,7 @@ from linetrail_server.messages import (
 from linetrail_server.refusal import Code, Refusal
 from linetrail_server.worker.export import export
 from linetrail_server.worker.link import Link, stopped
+from linetrail_server.worker.redact import redact_upload
 from linetrail_server.worker.upload import Upload, to_bgr
 
 PREVIEW_SIDE, PICTURE_PREVIEW_SIDE = 960, 2560  # pixels
@@ -65,6 +67,8 @@ def run_job(link: Link, stream_id: str, engine: Engine, setup: WorkerSetup) -> N
                 link.send(_preview(_frame_at(task.time, link, limits), PICTURE_PREVIEW_SIDE))
             case ExportTask():
                 link.send(export(task, link, limits))
+            case RedactTask():
+                link.send(redact_upload(task, link, limits))
     except Exception as error:
         link.send(Done(Refusal.of(error)))
     else:

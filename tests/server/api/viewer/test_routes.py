@@ -2,7 +2,8 @@
 
 import pytest
 
-CALLS = "cameras", "watch?name=gate", "track", "frame", "export", "search", "hits", "picture"
+CALLS = ["cameras", "watch?name=gate", "track", "frame", "export", "redact"]
+CALLS += ["search", "hits", "picture"]
 
 
 @pytest.mark.parametrize("call", CALLS)
