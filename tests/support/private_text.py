@@ -135,7 +135,7 @@ def words(text):
 
 
 def faults(clip, mattes):
-    """The frames on which some of the secret shows, and the share of the other ink that is hidden."""
+    """The frames on which some of the secret shows, and the share of other ink that is hidden."""
     hidden = np.array([frame.luma() > 128 for frame in mattes])
     showing = ((clip.secret_ink > 0.05) & ~hidden).sum((1, 2))
     lost = (clip.other_ink * hidden).sum() / clip.other_ink.sum()

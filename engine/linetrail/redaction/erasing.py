@@ -26,15 +26,14 @@ def erasure(windows: list[Array], cover: Array, thickness: float) -> tuple[Array
     strokes = _strokes(small, inside, thickness * scale)
     ground = cv2.split(_ground(small, inside, strokes) + 0.5)
     colours = [cv2.resize(p, window.shape[::-1]) for p, window in zip(ground, windows, strict=True)]
-    return cv2.compare(cv2.resize(strokes, cover.shape[::-1]), 0, cv2.CMP_GT) & cover, colours
+    return cover * (cv2.resize(strokes, cover.shape[::-1]) > 0), colours
 
 
 def _strokes(image: Array, inside: Array, thickness: float) -> Array:
     """What is thin, in any plane, with the narrow spaces between. A panel's border is not thin."""
     brush = _square(WIDEST_STROKE * thickness / 2)
-    lightest, darkest = (
-        cv2.morphologyEx(image, how, brush) for how in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN)
-    )
+    lightest = cv2.morphologyEx(image, cv2.MORPH_CLOSE, brush)
+    darkest = cv2.morphologyEx(image, cv2.MORPH_OPEN, brush)
     contrast = np.maximum.reduce(cv2.split(cv2.subtract(lightest, darkest)))
     strongest = np.percentile(contrast[inside > 0], 90) if inside.any() else 0
     faintest = FAINTEST * _level(image)
@@ -44,7 +43,7 @@ def _strokes(image: Array, inside: Array, thickness: float) -> Array:
 
 def _ground(image: Array, inside: Array, strokes: Array) -> Array:
     """At half size. Only the strokes' rim gives colour, so none comes from the next row."""
-    rim = cv2.dilate(strokes & inside, _square(2)) & ~strokes
+    rim = cv2.dilate(cv2.bitwise_and(strokes, inside), _square(2)) & ~strokes
     sample = image[::2, ::2][inside[::2, ::2] > 0] if inside[::2, ::2].any() else image[0]
     usual, tolerance = np.median(sample, axis=0), PANEL_TOLERANCE * _level(image)
     is_usual = cv2.inRange(image, usual - tolerance, usual + tolerance)
