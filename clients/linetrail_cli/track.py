@@ -12,7 +12,7 @@ from linetrail.errors import OptionError
 from linetrail.events import Kind
 from linetrail.export.formats import MUXERS, Format
 from linetrail.export.output import is_finished
-from linetrail.options import Guides, Method, Options, Selection
+from linetrail.options import Field, Guides, Method, Options, Selection
 from linetrail_cli import arguments as shared
 from linetrail_cli.arguments import ENGINE, OUTPUT, SELECTING, flag, option, seconds
 from linetrail_cli.backend import open_backend
@@ -37,6 +37,14 @@ def track(
     read: shared.ReadOption = True,
     language: shared.LanguageOption = None,
     pattern: shared.PatternOption = None,
+    field: Annotated[
+        list[str] | None,
+        option(
+            OUTPUT,
+            "Report the value in this place, such as a clock's, as it changes. Repeatable.",
+            "NAME=L,T,R,B[:REGEX]",
+        ),
+    ] = None,
     annotate: Annotated[
         Path | None, option(OUTPUT, "Save the video with its tracks drawn on it.", "OUT.mp4")
     ] = None,
@@ -124,6 +132,7 @@ def track(
         patterns=shared.named(pattern, "--pattern", "REGEX"),
         gesture=shared.gesture(tap, swipe, seconds(at or start)),
         fps=fps,
+        fields=tuple(map(Field.parse, field or ())),
         language=language,
     )
     options = outputs.needs(options)
