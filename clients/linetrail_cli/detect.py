@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import linetrail
 from linetrail.errors import OptionError
 from linetrail.events import Detection
 from linetrail.export import Format
@@ -119,12 +120,9 @@ def detect(
 
 
 def _annotated(picture: str | bytes, detection: Detection) -> Array:
-    from linetrail.export.drawing import draw_lines
-    from linetrail.video import load_picture
+    import numpy as np
 
-    image = load_picture(picture)
-    draw_lines(image, [(i, line, line.text) for i, line in enumerate(detection.lines, 1)])
-    return image
+    return np.asarray(linetrail.draw(picture, detection))[..., ::-1]
 
 
 def _explained(picture: str | bytes, backend: Local, options: Options) -> Array:

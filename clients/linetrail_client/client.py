@@ -126,9 +126,11 @@ class Client:
         options: Options | None = None,
         event_types: Iterable[type[Event]] = (),
         gestures: Queue[Gesture] | None = None,
+        stop: threading.Event | None = None,
     ) -> Events:
         """Track the text in a series of (time in seconds, picture)."""
-        return self._upload(upload.frame_steps(frames), options or Options(), event_types, gestures)
+        steps = upload.frame_steps(frames)
+        return self._upload(steps, options or Options(), event_types, gestures, stop=stop)
 
     def cameras(self) -> list[CameraInfo]:
         response = self._call(self._stub.ListCameras, pb.ListCamerasRequest())

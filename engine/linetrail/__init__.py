@@ -5,9 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from linetrail.errors import LinetrailError
-from linetrail.options import Gesture, Options, Region, Selection
+from linetrail.options import Field, Gesture, Options, Region, Selection
 
 if TYPE_CHECKING:
+    from linetrail.export.overlay import draw
     from linetrail.history.store import Store, search
     from linetrail.pipeline.engine import Engine
     from linetrail.pipeline.library import Tracker, detect, track
@@ -21,6 +22,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "Engine",
+    "Field",
     "Gesture",
     "LinetrailError",
     "Options",
@@ -29,6 +31,7 @@ __all__ = [
     "Store",
     "Tracker",
     "detect",
+    "draw",
     "redact",
     "search",
     "track",
@@ -37,6 +40,7 @@ __all__ = [
 _HEAVY = {
     "Engine": "pipeline.engine",
     **dict.fromkeys(("Tracker", "detect", "track"), "pipeline.library"),
+    "draw": "export.overlay",
     "redact": "redaction.library",
     **dict.fromkeys(("Store", "search"), "history.store"),
 }
