@@ -7,6 +7,11 @@ import math
 from linetrail.video.frame import Frame
 
 
+def slot_of(time: float, duration: float, fps: float) -> int:
+    """The latest multiple of `1 / fps` that is nearer to this frame than to the next."""
+    return math.floor(time * fps + min(duration * fps, 1) / 2 + 1e-4)
+
+
 class RateCap:
     """Keeps the frame nearest to each multiple of `1 / fps`, wherever in the video it begins."""
 
@@ -17,7 +22,7 @@ class RateCap:
     def keeps(self, frame: Frame) -> bool:
         if self._fps is None:
             return True
-        slot = math.floor(frame.time * self._fps + min(frame.duration * self._fps, 1) / 2 + 1e-4)
+        slot = slot_of(frame.time, frame.duration, self._fps)
         if self._used is not None and slot <= self._used:
             return False
         # A camera at just this rate jitters across the slots, and misses one before each double.

@@ -21,6 +21,7 @@ from linetrail.pipeline.stream import Stream
 from linetrail.reading.languages import needs_own_recogniser
 from linetrail.video import Frame
 from linetrail.video.live import DamageCount, NewestFirst, camera_frames, on_one_timeline, paced
+from linetrail.video.skipping import Sampling
 from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.messages import (
@@ -127,7 +128,7 @@ def _frame_at(time: float, link: Link, limits: Limits) -> Frame:
 
 def _track_upload(link: Link, task: UploadTask, stream: Stream, limits: Limits) -> None:
     upload = Upload(link, limits, stream.point)
-    frames = upload.frames(task.options.begins)
+    frames = upload.frames(task.options.begins, Sampling.of(task.options))
     if task.options.live:
         items = _live(
             link, on_one_timeline(paced(frames) if task.pace else frames), task.options.fps

@@ -16,6 +16,7 @@ from linetrail.sources.camera import Outage
 from linetrail.sources.seeking import Place
 from linetrail.video import Frame, load_picture, open_video
 from linetrail.video.clock import Clock
+from linetrail.video.skipping import Sampling
 from linetrail_server.messages import End, RawPixels, SentFrame
 from linetrail_server.worker.link import Link
 
@@ -36,7 +37,9 @@ class Upload:
         self._chunk = io.BytesIO()
         self._next: object = None  # a message that was received and is not yet used
 
-    def frames(self, start: float | Place) -> Generator[Frame | Outage, None, None]:
+    def frames(
+        self, start: float | Place, sampling: Sampling | None = None
+    ) -> Generator[Frame | Outage, None, None]:
         """Those before `start` may be left out. It ends normally only after the end message."""
         if isinstance(place := self._peek(), Place):
             start, self._next = place, None
@@ -45,7 +48,7 @@ class Upload:
             return
         while True:
             try:
-                yield from self._container_frames(start)
+                yield from self._container_frames(start, sampling)
             except LimitError:
                 raise
             except InputError:
@@ -80,9 +83,9 @@ class Upload:
                 self._next = message
         return self._next
 
-    def _container_frames(self, start: float | Place) -> Iterator[Frame]:
+    def _container_frames(self, start: float | Place, sampling: Sampling | None) -> Iterator[Frame]:
         earlier = self.damaged_packets
-        with open_video(self, self._limits, start) as video:
+        with open_video(self, self._limits, start, sampling=sampling) as video:
             try:
                 for frame in video:
                     self.damaged_packets = earlier + video.damaged_packets
