@@ -18,7 +18,7 @@ from pathlib import Path
 from linetrail import Store
 from linetrail.history import text_index
 from linetrail.history.bodies import to_body
-from linetrail.history.folding import fold
+from linetrail.history.folding import closed_up, fold
 from linetrail.history.records import Hit, Query
 from linetrail.history.schema import TICKS, sightings
 from tests.support.postgres import Postgres
@@ -83,7 +83,7 @@ def fill(stores, texts):
 
 def cases(texts):
     rng = random.Random(2)
-    sample = [fold(text) for text in texts[:: max(len(texts) // 1000, 1)]]
+    sample = [closed_up(fold(text)) for text in texts[:: max(len(texts) // 1000, 1)]]
     plates = [text for text in sample if len(text) == 7 and text.isascii()][:RUNS]
     numbers = [text for text in sample if text.isdigit()][:RUNS]
     days = [END - DAY * rng.randrange(1, 14) for _ in range(RUNS)]
@@ -98,6 +98,12 @@ def cases(texts):
         "A common word": [Query(word) for word in [*WORDS, "stop"]],
         "A common word, misspelt": [Query(f"{w[:2]}x{w[3:]}") for w in WORDS if len(w) > 3],
         "Three common words": [Query(" ".join(rng.sample(WORDS, 3))) for _ in range(RUNS)],
+        "Two common words, one misspelt": [
+            Query(f"{a} {b[:2]}x{b[3:]}")
+            for a, b in (rng.sample(WORDS[:-1], 2) for _ in range(RUNS))
+        ],
+        "A plate, as it is spaced": [Query(f"{p[:4]} {p[4:]}") for p in plates],
+        "Part of a common word": [Query(word[1:-1]) for word in WORDS],
         "A common word, one camera and day": [
             Query("stop", ("camera3",), d, d + DAY) for d in days
         ],

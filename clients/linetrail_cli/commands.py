@@ -7,6 +7,7 @@ import typer
 import linetrail
 from linetrail_cli.arguments import flag
 from linetrail_cli.detect import detect
+from linetrail_cli.forget import forget
 from linetrail_cli.redact import redact
 from linetrail_cli.sample import sample
 from linetrail_cli.search import search
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (track, detect, redact, search, serve, watch, sample):
+for command in (track, detect, redact, search, forget, serve, watch, sample):
     app.command()(command)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from linetrail.errors import OptionError
+from linetrail.history.locations import is_url
 from linetrail.options import Options
 from linetrail_cli.sources import Source
 
@@ -20,11 +21,7 @@ EXTENSIONS = (".db", ".sqlite", ".sqlite3")
 def split_off_library(outputs: list[str] | None) -> tuple[str | None, list[str]]:
     """The library, and the other outputs."""
     names = outputs or []
-    found = [
-        n
-        for n in names
-        if Path(n).suffix.lower() in EXTENSIONS or n.startswith(("postgresql://", "postgres://"))
-    ]
+    found = [name for name in names if is_url(name) or Path(name).suffix.lower() in EXTENSIONS]
     if len(found) > 1:
         raise OptionError("name only one library")
     return next(iter(found), None), [name for name in names if name not in found]
@@ -32,7 +29,11 @@ def split_off_library(outputs: list[str] | None) -> tuple[str | None, list[str]]
 
 @contextmanager
 def open_library(
-    location: str | None, sources: list[Source], options: Options
+    location: str | None,
+    sources: list[Source],
+    options: Options,
+    models: Path | None,
+    reader_model: str | None,
 ) -> Iterator[Library | None]:
     if not location:
         yield None
@@ -46,4 +47,4 @@ def open_library(
 
     with Store(location, create=True) as store:
         store.database.open()
-        yield Library(store, options)
+        yield Library(store, options, models, reader_model)

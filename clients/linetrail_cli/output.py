@@ -19,6 +19,7 @@ from linetrail.export.files import partial_of
 from linetrail.export.output import is_finished
 from linetrail.export.rows import Result
 from linetrail.options import Options
+from linetrail_cli.resume import is_made_from, noting
 from linetrail_cli.sources import Source
 from linetrail_cli.turns import Turns
 
@@ -93,10 +94,18 @@ class Outputs:
         return not (self._shared or self._own(source))
 
     @contextmanager
-    def export(self, source: Source) -> Iterator[Callable[[Result], None]]:
-        """Writes one input's results to all outputs. Each input can have a thread of its own."""
+    def export(
+        self, source: Source, drawn: Path | None = None
+    ) -> Iterator[Callable[[Result], None]]:
+        """Writes one input's results to all outputs. Each input can have a thread of its own.
+
+        `drawn` is its annotated video, which is written elsewhere meanwhile.
+        """
         with ExitStack() as stack:
-            exports = [stack.enter_context(self._open(*output)) for output in self._own(source)]
+            own = self._own(source)
+            paths = [path for path, _ in own] + ([drawn] if drawn else [])
+            stack.enter_context(noting(source, paths, self._resume))
+            exports = [stack.enter_context(self._open(*output)) for output in own]
             if self._shared:
                 stack.callback(self._turns.end, source)
 
@@ -115,7 +124,11 @@ class Outputs:
 
     def _own(self, source: Source) -> list[tuple[Path, Format]]:
         outputs = [(t.own_paths[source], t.format) for t in self._plans if t.own_paths]
-        return [output for output in outputs if not (self._resume and is_finished(*output))]
+        return [
+            (path, format)
+            for path, format in outputs
+            if not (self._resume and is_finished(path, format) and is_made_from(source, path))
+        ]
 
     def _write_shared(self, source: Source, result: Result) -> None:
         for export in self._shared:

@@ -38,7 +38,7 @@ def run_video(
     with ExitStack() as stack:
         stack.callback(bar.end, source)
         quietly = stack.enter_context(ExitStack())
-        write = stack.enter_context(outputs.export(source))
+        write = stack.enter_context(outputs.export(source, annotated.get(source)))
         location = source.location
         index = stack.enter_context(library.indexing(location)) if library else None
         annotator = None

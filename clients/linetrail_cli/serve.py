@@ -1,10 +1,12 @@
 """`linetrail serve`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from linetrail.errors import OptionError
 from linetrail_api.channel import DEFAULT_ADDRESS, DEFAULT_HTTP_ADDRESS
 from linetrail_cli.arguments import flag
 
@@ -56,6 +58,8 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the gRPC API, the cameras and the viewer."""
+    if sys.platform == "win32":  # its processes pass sockets to each other
+        raise OptionError("the server needs Linux or macOS; on Windows, run it in WSL or Docker")
     import asyncio
     from functools import partial
 

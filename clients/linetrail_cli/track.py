@@ -20,6 +20,7 @@ from linetrail_cli.batch import job_count, run_batch
 from linetrail_cli.library import open_library, split_off_library
 from linetrail_cli.output import Outputs, complain, paths_in, protect
 from linetrail_cli.progress import ProgressBar
+from linetrail_cli.resume import is_made_from
 from linetrail_cli.run import run_video
 from linetrail_cli.sources import VIDEOS, Source, expand
 
@@ -140,8 +141,10 @@ def track(
     annotated = _annotated_paths(sources, annotate, options, resume) if annotate else {}
     protect(sources, [*outputs.paths, *annotated.values()])
     if resume:
-        annotated = {source: path for source, path in annotated.items() if not is_finished(path)}
-    with open_library(store, sources, options) as library:
+        annotated = {
+            s: p for s, p in annotated.items() if not (is_finished(p) and is_made_from(s, p))
+        }
+    with open_library(store, sources, options, models, reader_model) as library:
         options = library.options if library else options
         to_index = {s for s in sources if library and not library.has(s.location)}
         if library and (count := len(sources) - len(to_index)):

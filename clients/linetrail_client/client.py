@@ -184,9 +184,10 @@ class Client:
         cameras: str | Iterable[str] = (),
         since: When = None,
         until: When = None,
+        sources: str | Iterable[str] = (),
     ) -> Generator[Hit, None, None]:
         """Every hit in the server's store, as `Store.search` gives them."""
-        return all_hits(self.search_page, make_query(text, cameras, since, until))
+        return all_hits(self.search_page, make_query(text, cameras, since, until, sources))
 
     def search_page(self, query: Query, size: int = PAGE_SIZE, token: str = "") -> Page:
         """One page of hits. The first also has the cameras' gaps."""

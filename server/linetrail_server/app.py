@@ -36,11 +36,12 @@ async def serve(load_settings: Callable[..., Settings]) -> None:
         )
 
     service = Service(settings, readiness_changed.set)
-    if service.keeper:
-        await service.keeper.open()
+    if service.archive:
+        await service.archive.open()
     health_servicer = health.aio.HealthServicer()
     grpc_server, grpc_port = open_grpc_port(service, health_servicer)
     http_server, http_port = await open_http_port(service)
+    service.links.serve_on(http_port)
 
     async def report_health() -> None:
         while True:
@@ -63,9 +64,9 @@ async def serve(load_settings: Callable[..., Settings]) -> None:
     async with asyncio.TaskGroup() as group, AsyncExitStack() as stack:
         for chore in (service.pool.run, report_health):
             stack.callback(group.create_task(chore()).cancel)
-        if service.keeper:
-            stack.callback(group.create_task(service.keeper.run()).cancel)
-            stack.push_async_callback(service.keeper.close)
+        if service.archive:
+            stack.callback(group.create_task(service.archive.run()).cancel)
+            stack.push_async_callback(service.archive.close)
         stack.push_async_callback(http_server.cleanup)
         stack.push_async_callback(grpc_server.stop, FLUSH_SECONDS)
         await service.duties.configure(settings.cameras)
@@ -98,8 +99,8 @@ async def _reload(service: Service, load_settings: Callable[..., Settings]) -> N
         return
     service.metrics.config_is_valid.set(1)
     await service.duties.configure(settings.cameras)
-    if service.keeper:
-        service.keeper.use_lists(settings.lists)
+    if service.archive:
+        service.archive.configure(settings)
     log.info("reloaded", cameras=sorted(settings.cameras))
     reloaded = {"cameras": settings.cameras, "lists": settings.lists}
     if service.settings.model_copy(update=reloaded) != settings:

@@ -8,13 +8,23 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from linetrail.events import GapReason, Sighting, Stage
-from linetrail.history import gaps, outbox
+from linetrail.history import gaps, outbox, values
+from linetrail.history.abandoned import end_abandoned
 from linetrail.history.bodies import from_body
 from linetrail.history.database import upsert
 from linetrail.history.lists import Lists
-from linetrail.history.records import CameraGap, Hit
-from linetrail.history.schema import IN_VIEW, TICKS, cameras, sightings
-from linetrail.history.sightings import Stored, free_ids, put
+from linetrail.history.records import CameraGap, CameraValue, Hit
+from linetrail.history.repeats import announcements
+from linetrail.history.schema import IN_VIEW, cameras, sightings
+from linetrail.history.sightings import free_ids, put
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A server has taken up a camera, which it may never reach."""
+
+    camera: str
+    stream_id: str
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,16 @@ class Watched:
     resumes: bool
 
 
-Entry = Seen | Watched | CameraGap
+@dataclass(frozen=True)
+class Gone:
+    """Ends a sighting as it stands in the store, which has refused its last words."""
+
+    camera: str
+    stream_id: str
+    sighting_id: int
+
+
+Entry = Opened | Seen | Gone | Watched | CameraGap | CameraValue
 
 
 class CameraWriter:
@@ -55,12 +74,20 @@ class CameraWriter:
         taken = self._taken_by_others(connection)
         for entry in entries:
             # A replica that thaws has results from the time when its successor was watching too.
-            is_superseded = entry.camera in taken and entry.since >= taken[entry.camera]
+            ours_until = taken.get(entry.camera, IN_VIEW)
             match entry:
-                case Seen() if not is_superseded:
+                case Seen() if entry.since < ours_until:
                     self._see(connection, entry)
+                case CameraValue() if entry.wall_time < ours_until:
+                    if values.add(connection, entry):
+                        outbox.append(connection, entry)
+                case Gone():
+                    key = _key(entry.stream_id, entry.sighting_id)
+                    end_abandoned(connection, sightings.c.stream_key == key)
+                case Opened() if entry.camera not in taken:
+                    _open(connection, entry)
                 case Watched() if entry.camera not in taken:
-                    self._watch(connection, entry)
+                    _watch(connection, entry)
                 case CameraGap() if entry.camera not in taken:
                     gaps.add(connection, entry)
 
@@ -70,33 +97,8 @@ class CameraWriter:
         rows = connection.execute(sa.select(cameras).where(cameras.c.replica != self._replica))
         return {row.name: row.taken_at for row in rows}
 
-    def _watch(self, connection: sa.Connection, watched: Watched) -> None:
-        name = watched.camera
-        row = connection.execute(sa.select(cameras).where(cameras.c.name == name)).first()
-        values = {"stream_id": watched.stream_id, "watched_until": watched.until}
-        if not row or row.known_since is None:
-            values["known_since"] = watched.since
-        else:
-            if row.stream_id != watched.stream_id:
-                self._end_orphans(connection, watched, row.watched_until)
-            if watched.resumes and row.watched_until < watched.since:
-                away = CameraGap(name, row.watched_until, watched.since, GapReason.DISCONNECTED)
-                gaps.add(connection, away)
-        upsert(connection, cameras, name=name, **values)
-
-    def _end_orphans(self, connection: sa.Connection, watched: Watched, last_seen: float) -> None:
-        """A server that was killed could not end what was in view."""
-        in_view = sa.select(sightings).where(sightings.c.lasts_until == IN_VIEW)
-        for row in connection.execute(in_view).all():
-            if row.camera == watched.camera and not row.stream_key.startswith(watched.stream_id):
-                hit = from_body(row.body)
-                end = max(hit.sighting.end, hit.sighting.start + last_seen - row.since)
-                hit = replace(hit, sighting=replace(hit.sighting, stage=Stage.END, end=end))
-                hit = put(connection, hit, row.since, _until(row.since, hit.sighting), row)
-                outbox.append(connection, hit, repeat=row.announced_as is None)
-
     def _see(self, connection: sa.Connection, seen: Seen) -> None:
-        key, sighting = f"{seen.stream_id}/{seen.sighting.id}", seen.sighting
+        key, sighting = _key(seen.stream_id, seen.sighting.id), seen.sighting
         earlier = connection.execute(
             sightings.select().where(sightings.c.stream_key == key)
         ).first()
@@ -104,28 +106,56 @@ class CameraWriter:
         if earlier and (sighting.stage is Stage.NEW or (had_ended and sighting.stage != Stage.END)):
             return
         number = earlier.id if earlier else free_ids(connection, seen.since, 1)[0]
-        entries, lists = self.lists.match(sighting.rows)
-        announced_as = self._announced_as(connection, seen, " ".join(entries), earlier)
-        sighting = replace(sighting, id=number, wall_time=seen.since)
+        listed = self.lists.match(sighting)
+        lists = tuple(sorted({listing.list for listing in listed}))
+        sighting = replace(sighting, id=number, wall_time=seen.since, listed=listed)
         hit = Hit(sighting, seen.camera, None, lists, seen.width, seen.height)
-        columns = {"stream_key": key, "announced_as": announced_as}
-        hit = put(connection, hit, seen.since, _until(seen.since, sighting), earlier, **columns)
+        before = earlier.announced_as if earlier else None
+        announced = announcements(connection, hit, before, self._repeat_seconds)
+        until = IN_VIEW if hit.wall_end is None else hit.wall_end
+        columns = {"stream_key": key, "announced_as": announced}
+        hit = put(connection, hit, seen.since, until, earlier, **columns)
         if not had_ended:
-            outbox.append(connection, hit, repeat=announced_as is None)
-
-    def _announced_as(
-        self, connection: sa.Connection, seen: Seen, entries: str, earlier: Stored | None
-    ) -> str | None:
-        """None for a repeat. What has been announced is followed to its end."""
-        if not entries or (earlier and earlier.announced_as is not None):
-            return entries
-        columns, now = sightings.c, round(seen.since * TICKS)
-        recent = columns.id.between(now - round(self._repeat_seconds * TICKS), now)
-        same = sa.exists().where(
-            columns.camera == seen.camera, recent, columns.announced_as == entries
-        )
-        return None if self._repeat_seconds and connection.scalar(sa.select(same)) else entries
+            for stage in _stages(hit, from_body(earlier.body) if earlier else None):
+                told = replace(hit, sighting=replace(hit.sighting, stage=stage))
+                outbox.append(connection, told, repeat=bool(listed) and not announced)
 
 
-def _until(since: float, sighting: Sighting) -> float:
-    return since + sighting.end - sighting.start if sighting.stage is Stage.END else IN_VIEW
+def _key(stream_id: str, sighting_id: int) -> str:
+    return f"{stream_id}/{sighting_id}"
+
+
+def _stages(hit: Hit, earlier: Hit | None) -> list[Stage]:
+    """An `end` brings no other news. So whoever first cares at the last moment can still be
+    told `new` and then `end`, each with a cursor of its own."""
+    first = Stage.UPDATE if earlier else Stage.NEW
+    if hit.sighting.stage is not Stage.END:
+        return [first]
+    is_as_it_was = earlier and _what_filters_see(earlier) == _what_filters_see(hit)
+    return [Stage.END] if is_as_it_was else [first, Stage.END]
+
+
+def _what_filters_see(hit: Hit) -> object:
+    return hit.sighting.matches, hit.sighting.listed
+
+
+def _open(connection: sa.Connection, stream: Opened | Watched) -> None:
+    is_of_another = ~sightings.c.stream_key.startswith(f"{stream.stream_id}/")
+    is_of_camera = sightings.c.camera + "" == stream.camera  # its index would be the slower way
+    end_abandoned(connection, is_of_camera & is_of_another)
+    upsert(connection, cameras, name=stream.camera, stream_id=stream.stream_id)
+
+
+def _watch(connection: sa.Connection, watched: Watched) -> None:
+    name = watched.camera
+    row = connection.execute(sa.select(cameras).where(cameras.c.name == name)).first()
+    if not row or row.stream_id != watched.stream_id:
+        _open(connection, watched)
+    times = {"watched_until": watched.until}
+    if not row or row.known_since is None:
+        times["known_since"] = watched.since
+    elif row.watched_until < watched.since:
+        # If the stream went on unbroken, the store has been put back to an older copy.
+        reason = GapReason.DISCONNECTED if watched.resumes else GapReason.MISSED
+        gaps.add(connection, CameraGap(name, row.watched_until, watched.since, reason))
+    upsert(connection, cameras, name=name, **times)

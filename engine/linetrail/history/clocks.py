@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from rapidfuzz.distance import Levenshtein
-
-from linetrail.history.folding import fold
+from linetrail.wording import same_words
 
 TIME = re.compile(r"(\d\d?) ?[:：] ?([0-5]\d) ?[:：] ?([0-5]\d)")
 DIAL = 12 * 3600  # seconds
@@ -33,11 +31,11 @@ class Clocks:
         if not (shown := TIME.search(text)):
             return False
         lead = int(shown[1]) * 3600 + int(shown[2]) * 60 + int(shown[3]) - now
-        words = fold(text[: shown.start()] + text[shown.end() :])
+        words = text[: shown.start()] + text[shown.end() :]
         self._known = [clock for clock in self._known if now - clock.seen_at < FORGET]
         for clock in self._known:
             keeps_time = (lead - clock.lead + SLACK) % DIAL <= 2 * SLACK
-            if keeps_time and Levenshtein.distance(words, clock.words) <= 1:
+            if keeps_time and same_words(words, clock.words):
                 clock.lead, clock.seen_at = lead, now
                 return True
         self._known.append(_Clock(words, lead, now))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -30,32 +31,51 @@ def add(connection: sa.Connection, gap: CameraGap) -> None:
     upsert(connection, gaps, camera=gap.camera, reason=gap.reason.value, **values)
 
 
-def during(connection: sa.Connection, query: Query) -> list[CameraGap]:
-    """The newest gaps that reach into the query's time."""
-    now = time.time()
-    since, until = query.since or 0.0, IN_VIEW if query.until is None else query.until
-    stored = sa.select(gaps).where(gaps.c.until > since, gaps.c.since < until)
-    if query.cameras:
-        stored = stored.where(gaps.c.camera.in_(query.cameras))
-    found = [
-        CameraGap(row.camera, row.since, row.until, GapReason(row.reason), row.frames)
-        for row in connection.execute(stored.order_by(gaps.c.until.desc()).limit(MOST_GAPS))
-    ]
-    found += [
-        gap for gap in _edges(connection, query, now) if since < gap.until and gap.since < until
-    ]
-    return sorted(found, key=lambda gap: gap.until, reverse=True)
+def longest(connection: sa.Connection, query: Query) -> tuple[list[CameraGap], int]:
+    """The longest gaps that reach into the query's time, newest first, and how many are left."""
+    select = stored(query)
+    rows = connection.execute(select.order_by(gaps.c.since - gaps.c.until).limit(MOST_GAPS))
+    found = [CameraGap(r.camera, r.since, r.until, GapReason(r.reason), r.frames) for r in rows]
+    left_out = 0
+    if len(found) == MOST_GAPS:
+        count = select.with_only_columns(sa.func.count(), maintain_column_froms=True)
+        left_out = max(connection.execute(count).scalar_one() - MOST_GAPS, 0)
+    found += edges(connection, query)
+    return sorted(found, key=lambda gap: gap.until, reverse=True), left_out
 
 
-def _edges(connection: sa.Connection, query: Query, now: float) -> Iterator[CameraGap]:
+def stored(query: Query) -> sa.Select[Any]:
+    since, until = _span(query)
+    select = sa.select(gaps).where(gaps.c.until > since, gaps.c.since < until)
+    if query.cameras or query.sources:
+        select = select.where(gaps.c.camera.in_(query.cameras))
+    return select
+
+
+def edges(connection: sa.Connection, query: Query) -> list[CameraGap]:
     """The time before what is kept of each camera, and since it was last heard from."""
-    rows = connection.execute(sa.select(cameras).where(cameras.c.known_since.is_not(None))).all()
-    for name in sorted(set(query.cameras) - {row.name for row in rows}):
-        yield CameraGap(name, query.since or 0.0, now, GapReason.MISSED, ongoing=True)
-    for row in rows:
-        if query.cameras and row.name not in query.cameras:
+    if query.sources:
+        return []
+    now, found = time.time(), []
+    since, until = _span(query)
+    rows = {row.name: row for row in known_cameras(connection)}
+    for name in sorted(set(query.cameras) or rows):
+        row = rows.get(name)
+        if not row or row.known_since is None:
+            found.append(CameraGap(name, since, now, GapReason.MISSED, ongoing=True))
             continue
-        if query.since is not None and query.since < row.known_since:
-            yield CameraGap(row.name, query.since, row.known_since, GapReason.MISSED)
+        if query.since is not None and since < row.known_since:
+            found.append(CameraGap(name, since, row.known_since, GapReason.MISSED))
         if now - row.watched_until > SILENT_SECONDS:
-            yield CameraGap(row.name, row.watched_until, now, GapReason.DISCONNECTED, ongoing=True)
+            away = CameraGap(name, row.watched_until, now, GapReason.DISCONNECTED, ongoing=True)
+            found.append(away)
+    return [gap for gap in found if since < gap.until and gap.since < until]
+
+
+def known_cameras(connection: sa.Connection) -> Sequence[sa.Row[Any]]:
+    """Those that a server has tried to record, even if it never reached them."""
+    return connection.execute(sa.select(cameras).where(cameras.c.stream_id.is_not(None))).all()
+
+
+def _span(query: Query) -> tuple[float, float]:
+    return query.since or 0.0, IN_VIEW if query.until is None else query.until

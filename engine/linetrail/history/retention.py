@@ -1,79 +1,63 @@
-"""Forgets the cameras' oldest sightings, and gives their space back. Indexed files stay."""
+"""How much of the cameras' history a store keeps. The store itself holds the answer, so that no
+server removes more than was once asked for."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import sqlalchemy as sa
 
-from linetrail.history.database import Database
-from linetrail.history.schema import BRIEF, IN_VIEW, TICKS, cameras, gaps, notices, sightings
-from linetrail.history.sightings import remove
+from linetrail.history.schema import retention
 
-BATCH = 200  # sightings in one transaction, so that the cameras' writer waits only briefly
-PAGES = 2000  # likewise
-
-
-def stored_bytes(database: Database) -> int:
-    with database.reading() as connection:
-        total = sa.select(sa.func.sum(sightings.c.bytes)).where(sightings.c.camera.is_not(None))
-        return connection.scalar(total) or 0
+DAY = 86400.0
+USUAL_DAYS = 14
+LEAP_SECONDS = DAY  # a clock that has moved on further since it was last read may be wrong
+PROBATION_SECONDS = DAY  # of running, after which it is believed
 
 
-def trim(database: Database, horizon: float, most_bytes: float) -> tuple[int, int]:
-    """Forget what ended before `horizon`, and more until the rest fits.
+@dataclass(frozen=True)
+class Retention:
+    """None is no limit. Ages are counted up to `now`, which stands still while `is_in_doubt`."""
 
-    Returns how many sightings went, and the bytes of those that are left.
+    days: float | None
+    gigabytes: float | None
+    now: float
+    is_in_doubt: bool = False
+
+    @property
+    def horizon(self) -> float:
+        """What ended before this is too old."""
+        return self.now - self.days * DAY if self.days else 0.0
+
+    @property
+    def most_bytes(self) -> float:
+        return self.gigabytes * 1e9 if self.gigabytes else float("inf")
+
+
+def settle(
+    connection: sa.Connection,
+    now: float,
+    ran_seconds: float = 0.0,
+    days: float | None = None,
+    gigabytes: float | None = None,
+) -> Retention:
+    """The retention in force, after taking note of the clock and of any limits that are given.
+
+    `ran_seconds` is the running time since the last call, by a clock that cannot leap.
     """
-    size, count, columns = stored_bytes(database), 0, sightings.c
-    has_camera = sa.func.length(columns.camera) > 0  # not by its index, which has another order
-    ended = sa.select(sightings).where(has_camera, columns.until != IN_VIEW)
-    aged = ended.where(columns.id < round(horizon * TICKS), columns.until < horizon)
-    for select, limit in (aged, -1.0), (ended, most_bytes):
-        while size > limit:
-            with database.writing() as connection:
-                rows = []
-                for row in connection.execute(select.order_by(columns.id).limit(BATCH)).all():
-                    if size > limit:
-                        rows.append(row)
-                        size, horizon = (
-                            size - row.bytes,
-                            max(horizon, min(row.until, row.since + BRIEF)),
-                        )
-                if not rows:
-                    break
-                remove(connection, rows)
-            count += len(rows)
-    with database.writing() as connection:
-        last = sa.select(sa.func.max(notices.c.cursor + 0)).where(notices.c.made_at < horizon)
-        connection.execute(notices.delete().where(notices.c.cursor <= last.scalar_subquery()))
-        connection.execute(gaps.delete().where(gaps.c.until < horizon))
-        forgotten = cameras.update().where(cameras.c.known_since < horizon)
-        connection.execute(forgotten.values(known_since=horizon))
-        connection.execute(
-            cameras.update()
-            .where(cameras.c.watched_until < horizon)
-            .values(known_since=None, watched_until=None)
+    row = connection.execute(retention.select()).one()
+    has_leapt = row.believed_time is not None and now - row.believed_time > LEAP_SECONDS
+    is_shortened = days is not None and days < (row.days or USUAL_DAYS)  # somebody is there
+    doubted = row.doubted_seconds + ran_seconds
+    is_in_doubt = has_leapt and not is_shortened and doubted < PROBATION_SECONDS
+    believed = row.believed_time if is_in_doubt else now
+    settled = Retention(days or row.days, gigabytes or row.gigabytes, believed, is_in_doubt)
+    connection.execute(
+        retention.update().values(
+            days=settled.days,
+            gigabytes=settled.gigabytes,
+            believed_time=believed,
+            doubted_seconds=doubted if is_in_doubt else 0,
         )
-    if count:
-        give_back_space(database)
-    return count, size
-
-
-def give_back_space(database: Database) -> None:
-    """SQLite's file shrinks. PostgreSQL's files shrink only at their ends, and are reused."""
-    with database.reading() as connection:
-        if not database.path:
-            connection = connection.execution_options(isolation_level="AUTOCOMMIT")
-            connection.exec_driver_sql("VACUUM (SKIP_LOCKED) pictures")  # autovacuum does the rest
-            return
-        connection.exec_driver_sql(
-            "INSERT INTO text_index (text_index, rank) VALUES ('merge', 500)"
-        )
-        free = connection.exec_driver_sql("PRAGMA freelist_count").scalar_one()
-        driver = connection.connection.driver_connection
-        for _ in range(0, free, PAGES):  # `execute` would take one step, which frees one page
-            driver.executescript(f"PRAGMA incremental_vacuum({PAGES})")  # type: ignore[union-attr]
-        try:  # writers wait while this does, so it does not wait for a slow reader
-            connection.exec_driver_sql("PRAGMA busy_timeout = 200")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
-        finally:
-            connection.invalidate()
+    )
+    return settled

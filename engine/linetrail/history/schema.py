@@ -13,7 +13,7 @@ from sqlalchemy import (
     Text,
 )
 
-VERSIONS = ("0001",)  # the files of migrations/versions, oldest first
+VERSIONS = ("0001", "0002")  # the files of migrations/versions, oldest first
 VERSION_TABLE = "linetrail_version"
 
 TICKS = 1_000_000  # a sighting's id is about its time in these, so ids are ordered by time
@@ -36,7 +36,7 @@ sightings = Table(
     Column("until", Double, nullable=False),
     Column("lasts_until", Double, index=True),
     Column("body", Text, nullable=False),  # the hit, as JSON
-    Column("announced_as", Text),  # its entries on the lists; null while it is held as a repeat
+    Column("announced_as", Text),  # a line for each of its listings that was no repeat
     Column("crop_id", BigInteger, index=True),
     Column("scene_id", BigInteger, index=True),
     Column("scene_bytes", Integer, nullable=False),  # 0 if another sighting brought that scene
@@ -56,7 +56,8 @@ files = Table(
     metadata,
     Column("id", Id, primary_key=True, autoincrement=False),  # a digest of the path
     Column("path", Text, nullable=False),
-    Column("fingerprint", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),  # its size and date, and how it was read
+    Column("content", Text, index=True),  # a hash; null if 0.2.0 indexed it
 )
 
 cameras = Table(
@@ -98,4 +99,25 @@ cursors = Table(
     Column("name", Text, primary_key=True),  # a destination's, or empty for the newest notice
     Column("cursor", BigInteger, nullable=False),
     Column("token", Text, nullable=False),  # random, to tell this store's messages from another's
+    Column("followed", Text),  # the ids of the sightings whose ends the destination is owed
+)
+
+field_values = Table(
+    "field_values",
+    metadata,
+    Column("camera", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("time", Double, primary_key=True, index=True),
+    Column("value", Text),  # null while it cannot be read
+    Column("confidence", Double, nullable=False),
+)
+
+retention = Table(
+    "retention",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),  # there is one row
+    Column("days", Double),  # these two are null if 0.2.0 was keeping more than the default
+    Column("gigabytes", Double),
+    Column("believed_time", Double),  # the clock's last reading that retention went by
+    Column("doubted_seconds", Double, nullable=False),  # of running since the clock leapt from it
 )

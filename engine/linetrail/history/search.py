@@ -1,4 +1,4 @@
-"""Finds sightings: texts that equal the query, then those that contain it, then near misses."""
+"""Finds the sightings that a query asks for, rank by rank, and newest first within each."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,37 +14,43 @@ import sqlalchemy as sa
 from linetrail.errors import OptionError
 from linetrail.history import text_index
 from linetrail.history.bodies import from_body
-from linetrail.history.folding import SHORTEST_INEXACT, fold
+from linetrail.history.ranks import Rank, ranks_for
 from linetrail.history.records import Hit, Query
-from linetrail.history.schema import BRIEF, TICKS, sightings
+from linetrail.history.schema import sightings
+from linetrail.history.scope import LAST_ID, Scope
 
-LAST_ID = 2**62
-
-Condition = sa.ColumnElement[Any]
+FIRST_FETCH, LARGEST_FETCH = 64, 4096  # candidates
 
 
 @dataclass(frozen=True)
-class Rank:
-    """Hits that are equally good. The index finds candidates, and `test` judges them."""
-
-    terms: text_index.Choice
-    test: Condition
-    edits: int = 0
+class Match:
+    rank: int
+    id: int
+    camera: str | None
+    edits: int
 
 
 def find(connection: sa.Connection, query: Query, size: int, token: str) -> tuple[list[Hit], str]:
     """A page of hits, and the next page's token. New sightings do not shift the later pages."""
-    seal = zlib.crc32(ascii((fold(query.text), query.cameras)).encode())
-    first_rank, below = _position(token, seal)
-    found: list[tuple[int, Hit]] = []
-    for number, rank in list(enumerate(_ranks(query.text)))[first_rank:]:
-        for select in _selects(connection, query, rank, below if number == first_rank else LAST_ID):
-            bodies = connection.scalars(select.limit(size + 1 - len(found)))
-            found += [(number, from_body(body, rank.edits)) for body in bodies]
-            if len(found) > size:
-                number, last = found[size - 1]
-                return [hit for _, hit in found[:size]], f"{seal:x}-{number}-{last.sighting.id:x}"
-    return [hit for _, hit in found], ""
+    seal = zlib.crc32(ascii((query.text, query.cameras, query.sources)).encode())
+    found = list(islice(matches(connection, query, *_position(token, seal)), size + 1))
+    shown = found[:size]
+    select = sa.select(sightings.c.id, sightings.c.body)
+    rows = connection.execute(select.where(sightings.c.id.in_([match.id for match in shown])))
+    bodies = {row.id: row.body for row in rows}
+    hits = [from_body(bodies[match.id], match.edits) for match in shown if match.id in bodies]
+    return hits, f"{seal:x}-{shown[-1].rank}-{shown[-1].id:x}" if len(found) > size else ""
+
+
+def matches(
+    connection: sa.Connection, query: Query, first_rank: int = 0, below: int = LAST_ID
+) -> Iterator[Match]:
+    """All of them, from the id `below` of the rank `first_rank` on."""
+    ranks, scope = ranks_for(query.text), Scope(connection, query)
+    for number, rank in list(enumerate(ranks))[first_rank:]:
+        for row in _candidates(connection, scope, rank, below if number == first_rank else LAST_ID):
+            if rank.test(row.folded) and not any(r.test(row.folded) for r in ranks[:number]):
+                yield Match(number, row.id, row.camera, rank.edits(row.folded))
 
 
 def _position(token: str, seal: int) -> tuple[int, int]:
@@ -54,48 +61,29 @@ def _position(token: str, seal: int) -> tuple[int, int]:
     return int(match[1]), int(match[2], 16)
 
 
-def _ranks(text: str) -> Iterator[Rank]:
-    if not text.strip():
-        yield Rank([], sa.true())
-    elif folded := fold(text):  # only letters and digits are left, so no pattern needs escapes
-        column = sightings.c.folded
-        contains = column.like(f"%{folded}%")
-        yield Rank(text_index.equal_to(folded), column == folded)
-        yield Rank(text_index.containing(folded), contains & (column != folded))
-        if len(folded) >= SHORTEST_INEXACT:
-            is_near = column.regexp_match(_within_one_edit(folded))
-            yield Rank(text_index.nearly_containing(folded), is_near & ~contains, edits=1)
-
-
-def _within_one_edit(folded: str) -> str:
-    """A character at either end may as well be left out. Any other is wrong, lost or preceded."""
-    inner = range(1, len(folded) - 1)
-    edited = (f"{folded[:i]}(.?|.{folded[i]}){folded[i + 1 :]}" for i in inner)
-    return "|".join([folded[1:], folded[:-1], *edited])
-
-
-def _selects(
-    connection: sa.Connection, query: Query, rank: Rank, below: int
-) -> Iterator[sa.Select[str]]:
-    """Statements that give one rank's hits, newest first. Times narrow the range of ids."""
-    columns = sightings.c
-    select = sa.select(columns.body).where(rank.test)
-    if query.cameras:
-        select = select.where(columns.camera.in_(query.cameras))
-    if query.until is not None:
-        select = select.where(columns.since < query.until)
-        below = min(below, round((query.until + BRIEF) * TICKS))
-    lowest = 0
-    if query.since is not None:
-        select = select.where(columns.until >= query.since)
-        lowest = min(round((query.since - BRIEF) * TICKS), below)
-    ids: sa.ColumnElement[int] = columns.id
+def _candidates(
+    connection: sa.Connection, scope: Scope, rank: Rank, below: int
+) -> Iterator[sa.Row[Any]]:
+    select = sa.select(*sightings.c["id", "folded", "camera"]).where(*scope.conditions)
+    ids: sa.ColumnElement[int] = sightings.c.id
     narrowed = select
-    if rank.terms:
-        choices = rank.terms, text_index.from_cameras(query.cameras)
+    if rank.choices:
+        choices = [*rank.choices, text_index.from_cameras(scope.cameras)]
         narrowed, ids = text_index.narrow(connection, select, choices)
-    yield narrowed.where(ids >= lowest, ids < below).order_by(ids.desc())
-    if query.since is not None:  # what came earlier, and stayed
-        unindexed = columns.id + 0
-        stayed = select.where(columns.lasts_until >= query.since, unindexed < lowest)
-        yield stayed.order_by(unindexed.desc())
+    began_within = narrowed.where(ids >= scope.lowest_id)
+    yield from _newest_first(connection, began_within, ids, min(below, scope.highest_id))
+    if scope.lowest_id:
+        yield from _newest_first(connection, select.where(scope.stayed), sightings.c.id + 0, below)
+
+
+def _newest_first(
+    connection: sa.Connection, select: sa.Select[Any], ids: sa.ColumnElement[int], below: int
+) -> Iterator[sa.Row[Any]]:
+    """Fetches a few rows, and then more and more, as most searches need only the first."""
+    count = FIRST_FETCH
+    while True:
+        rows = connection.execute(select.where(ids < below).order_by(ids.desc()).limit(count)).all()
+        yield from rows
+        if len(rows) < count:
+            return
+        below, count = rows[-1].id, min(4 * count, LARGEST_FETCH)

@@ -53,7 +53,8 @@ def put(
         values |= _put_pictures(connection, sighting.crop, sighting.scene, earlier)
         values["bytes"] += ROW_BYTES + CHARACTER_BYTES * len(folded)
     has_pictures = bool(sighting.crop or (earlier and earlier.crop_id))
-    hit = replace(hit, sighting=replace(sighting, crop=None, scene=None), has_pictures=has_pictures)
+    bare = replace(sighting, crop=None, scene=None, cells=(), scroll=0.0)  # those serve transcripts
+    hit = replace(hit, sighting=bare, has_pictures=has_pictures)
     lasts_until = until if until > sighting.id / TICKS + BRIEF else None
     values |= {"since": since, "until": until, "lasts_until": lasts_until, "body": to_body(hit)}
     if earlier:

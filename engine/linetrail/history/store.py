@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
 from typing import Self
 
 import sqlalchemy as sa
 
 from linetrail.errors import OptionError
-from linetrail.history import gaps
+from linetrail.history import files, gaps, values
 from linetrail.history.bodies import from_body
 from linetrail.history.database import Database
+from linetrail.history.forgetting import Forgotten, forget
+from linetrail.history.outbox import Outbox
 from linetrail.history.records import (
     LARGEST_PAGE,
     PAGE_SIZE,
+    CameraValue,
     Hit,
     Page,
     PictureView,
@@ -22,7 +26,9 @@ from linetrail.history.records import (
     all_hits,
 )
 from linetrail.history.schema import pictures, sightings
-from linetrail.history.search import LAST_ID, find
+from linetrail.history.scope import LAST_ID
+from linetrail.history.search import find
+from linetrail.history.timeline import Timeline, timeline
 from linetrail.history.times import When, make_query
 
 
@@ -34,6 +40,7 @@ class Store:
 
     def __init__(self, location: str | os.PathLike[str], create: bool = False) -> None:
         self.database = Database(location, create)
+        self.outbox = Outbox(self.database)
 
     def __enter__(self) -> Self:
         return self
@@ -50,17 +57,45 @@ class Store:
         cameras: str | Iterable[str] = (),
         since: When = None,
         until: When = None,
+        sources: str | Iterable[str] = (),
     ) -> Generator[Hit, None, None]:
         """Every hit, best first. A time is Unix seconds, a datetime, or text such as `2h`."""
-        return all_hits(self.page, make_query(text, cameras, since, until))
+        return all_hits(self.page, make_query(text, cameras, since, until, sources))
 
     def page(self, query: Query, size: int = PAGE_SIZE, token: str = "") -> Page:
         if size < 0:
             raise OptionError("a page's size cannot be negative")
         with self.database.reading() as connection:
             hits, next_token = find(connection, query, min(size or PAGE_SIZE, LARGEST_PAGE), token)
-            unwatched = () if token else gaps.during(connection, query)
-        return Page(tuple(hits), next_token, tuple(unwatched))
+            unwatched, more_gaps = ([], 0) if token else gaps.longest(connection, query)
+            is_empty = not hits and not connection.scalar(sa.select(sightings.c.id).limit(1))
+        return Page(tuple(hits), next_token, tuple(unwatched), more_gaps, is_empty)
+
+    def timeline(self, query: Query, steps: int) -> Timeline:
+        with self.database.reading() as connection:
+            return timeline(connection, query, steps)
+
+    def field_values(
+        self, cameras: str | Iterable[str] = (), since: When = None, until: When = None
+    ) -> Iterator[CameraValue]:
+        """Each change of the cameras' fields in that time, oldest first."""
+        return values.oldest_first(self.database, make_query("", cameras, since, until))
+
+    def forget(
+        self,
+        *,
+        sources: str | Iterable[str] = (),
+        cameras: str | Iterable[str] = (),
+        since: When = None,
+        until: When = None,
+    ) -> Forgotten:
+        """Remove for good what `search` lists for these, and the cameras' values in that time."""
+        return forget(self.database, make_query("", cameras, since, until, sources))
+
+    def video(self, sighting_id: int) -> Path | None:
+        """The file that a hit is in, if that is still as it was when it was indexed."""
+        with self.database.reading() as connection:
+            return files.file_of(connection, min(sighting_id, LAST_ID))
 
     def hit(self, sighting_id: int) -> Hit | None:
         with self.database.reading() as connection:
@@ -85,10 +120,11 @@ def search(
     cameras: str | Iterable[str] = (),
     since: When = None,
     until: When = None,
+    sources: str | Iterable[str] = (),
 ) -> Generator[Hit, None, None]:
     """Find text in a library, or in a server's store. See `Store.search`."""
     with Store(store) as opened:
-        yield from opened.search(text, cameras, since, until)
+        yield from opened.search(text, cameras, since, until, sources)
 
 
 def _is(sighting_id: int) -> sa.ColumnElement[bool]:

@@ -1,6 +1,7 @@
 """Narrows a search to the sightings that hold the right terms.
 
-A text's terms are its runs of one, two and three characters, and each pair with one between them.
+A text's terms are its runs of one, two and three characters, and each pair with one between them,
+whatever its spaces. The two characters after a word's start, and before its end, are terms too.
 Changing that needs a migration that builds the index again.
 
 The terms are made here, and the database only indexes them: FTS5 on SQLite, GIN on PostgreSQL.
@@ -12,12 +13,14 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 
 from linetrail.history.database import is_sqlite
+from linetrail.history.folding import SHORTEST_INEXACT, words_of
 from linetrail.history.schema import sightings
 
 MOST_SEGMENTS = 8
@@ -45,21 +48,34 @@ def remove(connection: sa.Connection, entries: Iterable[Entry]) -> None:
     _for_each(connection, forget if is_sqlite(connection) else delete, entries)
 
 
-def equal_to(folded: str) -> Choice:
-    return [[_digest("whole", folded)]]
+def equal_to(letters: str) -> Choice:
+    """Here and below, `letters` is folded text that is closed up."""
+    return [[_digest("whole", letters)]]
 
 
-def containing(folded: str) -> Choice:
-    return [_cover(folded)]
+def containing(parts: Iterable[str]) -> Choice:
+    return [[term for letters in parts for term in _cover(letters)]]
 
 
-def nearly_containing(folded: str) -> Choice:
+def with_words(parts: Iterable[str]) -> Choice:
+    """Each part is a whole word, or a run of them."""
+    return [[term for letters in parts for term in _cover(letters) + _ends(letters)]]
+
+
+def with_either_end(letters: str) -> Choice:
+    """One edit leaves a word's first two characters, or its last two."""
+    return [[term] for term in _ends(letters)]
+
+
+def nearly_containing(letters: str) -> Choice:
     """One edit spoils one segment of the query, and leaves what is before and after it."""
-    if len(folded) <= SHORT:
-        return list(_each_edit(folded))
-    count = min(len(folded), MOST_SEGMENTS)
-    edges = [len(folded) * i // count for i in range(count + 1)]
-    sides = (sorted((folded[:start], folded[end:]), key=len) for start, end in pairwise(edges))
+    if len(letters) < SHORTEST_INEXACT:
+        return containing([letters])
+    if len(letters) <= SHORT:
+        return list(_each_edit(letters))
+    count = min(len(letters), MOST_SEGMENTS)
+    edges = [len(letters) * i // count for i in range(count + 1)]
+    sides = (sorted((letters[:start], letters[end:]), key=len) for start, end in pairwise(edges))
     return [_cover(long) + (_cover(short) if len(short) >= 3 else []) for short, long in sides]
 
 
@@ -68,8 +84,8 @@ def from_cameras(names: Iterable[str]) -> Choice:
 
 
 def narrow(
-    connection: sa.Connection, select: sa.Select[str], choices: Sequence[Choice]
-) -> tuple[sa.Select[str], sa.ColumnElement[int]]:
+    connection: sa.Connection, select: sa.Select[Any], choices: Sequence[Choice]
+) -> tuple[sa.Select[Any], sa.ColumnElement[int]]:
     """Restrict a select of sightings. It stops early if it is ordered by the returned ids."""
     joined = select.join_from(table, sightings, sightings.c.id == table.c.rowid)
     if is_sqlite(connection):
@@ -90,13 +106,19 @@ def _has(choices: Sequence[Choice]) -> sa.ColumnElement[bool]:
     return table.c.terms.bool_op("@@")(sa.cast(_spelt(choices, "'", " & ", " | "), TSQUERY))
 
 
-def _each_edit(folded: str) -> Iterator[list[str]]:
-    for i in range(len(folded)):
-        before, after = folded[:i], folded[i + 1 :]
+def _each_edit(letters: str) -> Iterator[list[str]]:
+    for i in range(len(letters)):
+        before, after = letters[:i], letters[i + 1 :]
         yield _cover(before + after)  # lost
         if before and after:
             yield _apart(before, after)  # wrong
-            yield _apart(before, folded[i:])  # one extra
+            yield _apart(before, letters[i:])  # one extra
+
+
+def _ends(letters: str) -> list[str]:
+    if len(letters) == 1:
+        return [f"alone{letters}"]
+    return [f"starts{letters[:2]}", f"ends{letters[-2:]}"]
 
 
 def _apart(before: str, after: str) -> list[str]:
@@ -126,9 +148,15 @@ def _for_each(connection: sa.Connection, statement: str, entries: Iterable[Entry
 
 
 def _terms(folded: str, camera: str | None) -> str:
-    runs = {folded[i : i + size] for size in (1, 2, 3) for i in range(len(folded) - size + 1)}
-    runs |= set(map(_around, folded, folded[2:]))
-    return " ".join([*sorted(runs), _digest("whole", folded), _digest("camera", camera or "")])
+    words = words_of(folded)
+    letters = "".join(words)
+    terms = {letters[i : i + size] for size in (1, 2, 3) for i in range(len(letters) - size + 1)}
+    terms |= set(map(_around, letters, letters[2:]))
+    for word, end in zip(words, accumulate(map(len, words)), strict=True):
+        start = end - len(word)
+        terms |= {f"starts{letters[start : start + 2]}", f"ends{letters[max(end - 2, 0) : end]}"}
+        terms.update(_ends(word))
+    return " ".join([*sorted(terms), _digest("whole", letters), _digest("camera", camera or "")])
 
 
 def _cover(piece: str) -> list[str]:

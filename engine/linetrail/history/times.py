@@ -22,9 +22,30 @@ _AMOUNT = rf"(\d{{1,9}}(?:\.\d+)?) ?({'|'.join(_UNITS.values())})(?![a-z]) ?"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
-def make_query(text: str, cameras: str | Iterable[str], since: When, until: When) -> Query:
-    names = (cameras,) if isinstance(cameras, str) else tuple(cameras)
-    return Query(text, names, unix_time(since), unix_time(until, ends_range=True))
+def make_query(
+    text: str,
+    cameras: str | Iterable[str],
+    since: When,
+    until: When,
+    sources: str | Iterable[str] = (),
+) -> Query:
+    return Query(text, _several(cameras), *span(since, until), _several(sources))
+
+
+def span(
+    since: When, until: When, now: datetime | None = None
+) -> tuple[float | None, float | None]:
+    """In Unix seconds. A time of day that has not come yet begins the span yesterday."""
+    now = now or datetime.now()
+    start, end = unix_time(since, False, now), unix_time(until, True, now)
+    if start is None or not isinstance(since, str) or start <= now.timestamp():
+        return start, end
+    if not _is_time_of_day(since):
+        raise OptionError(f"since is in the future: {since!r}")
+    yesterday = now - timedelta(days=1)
+    if end is not None and end >= start and isinstance(until, str) and _is_time_of_day(until):
+        end = unix_time(until, True, yesterday)
+    return unix_time(since, False, yesterday), end
 
 
 def unix_time(when: When, ends_range: bool = False, now: datetime | None = None) -> float | None:
@@ -45,6 +66,14 @@ def unix_time(when: When, ends_range: bool = False, now: datetime | None = None)
         raise OptionError(
             f"expected a time such as 2h, yesterday, 14:30 or 2026-03-01, not {when!r}"
         ) from None
+
+
+def _several(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _is_time_of_day(text: str) -> bool:
+    return bool(re.match(r"\s*\d\d?:", text))
 
 
 def _seconds(unit: str) -> int:

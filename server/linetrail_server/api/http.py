@@ -10,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from linetrail.errors import LinetrailError
 from linetrail_server.api.access import DENIED
+from linetrail_server.api.pictures import picture_route
 from linetrail_server.api.service import Service
 from linetrail_server.api.viewer.routes import Viewer
 from linetrail_server.settings import is_loopback, split_address
@@ -77,7 +78,7 @@ def _application(service: Service) -> web.Application:
     limit = service.settings.limits.message_bytes
     application = web.Application(middlewares=[guard], client_max_size=limit)
     application.on_response_prepare.append(add_headers)
-    application.add_routes(Viewer(service).routes())
+    application.add_routes([*Viewer(service).routes(), picture_route(service)])
     application.add_routes(
         [web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", metrics)]
     )

@@ -7,18 +7,22 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
+from linetrail.history.records import Query
+from linetrail.history.timeline import Timeline
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.api.access import Access
 from linetrail_server.api.uploads import Uploads
 from linetrail_server.cameras.registry import Registry
 from linetrail_server.delivery.couriers import make_couriers
-from linetrail_server.fleet.duties import Duties
+from linetrail_server.delivery.links import PictureLinks
+from linetrail_server.duties import Duties
 from linetrail_server.fleet.relay import Relay
 from linetrail_server.fleet.replica import Replica
 from linetrail_server.history import calls
-from linetrail_server.history.keeper import Keeper
+from linetrail_server.history.archive import Archive
 from linetrail_server.pool import Pool
 from linetrail_server.refusal import Code, Refusal, shutting_down
 from linetrail_server.settings import Settings
@@ -40,7 +44,8 @@ class Service:
         self.pool = Pool(settings, self.metrics, on_readiness_change)
         self.uploads = Uploads(self.pool, self.metrics, settings.limits.idle_seconds)
         store = settings.store
-        self.keeper = Keeper(store.get_secret_value(), settings, self.metrics) if store else None
+        self.archive = Archive(store.get_secret_value(), settings, self.metrics) if store else None
+        self.links = PictureLinks(settings)
         self.duties = self._make_duties()
         self._followers: set[asyncio.Timeout] = set()
 
@@ -61,6 +66,17 @@ class Service:
 
     async def get_picture(self, request: pb.GetPictureRequest) -> pb.GetPictureResponse:
         return await calls.get_picture(self._history(), request)
+
+    async def timeline(self, query: Query, steps: int) -> Timeline:
+        archive = self._history()
+        return await archive.threads.call(archive.store.timeline, query, steps)
+
+    async def video_of(self, sighting_id: int) -> Path:
+        """The indexed file that a hit is in. No other path on this machine can be named."""
+        archive = self._history()
+        if not (path := await archive.threads.call(archive.store.video, sighting_id)):
+            raise Refusal(Code.NOT_FOUND, "the hit's file is not on the server as it was indexed")
+        return path
 
     async def watch_sightings(
         self, request: pb.WatchSightingsRequest, send: Send[pb.WatchSightingsResponse]
@@ -109,25 +125,26 @@ class Service:
             raise Refusal(Code.CANCELLED, "the client has gone") from None
 
     def _make_duties(self) -> Duties:
-        settings, keeper, access = self.settings, self.keeper, self.access
+        settings, archive, access = self.settings, self.archive, self.access
+        keeper = archive.keeper if archive else None
         registry = Registry(settings.limits, self.pool, self.metrics, keeper)
         duties = Duties(registry)
-        if keeper and keeper.replica:
+        if archive and archive.replica:
             relay = Relay(access.own_authorization, access.peer_credentials)
-            duties = Replica(registry, settings, keeper, self.pool, relay, self.metrics)
-        if keeper:
+            duties = Replica(registry, settings, archive, self.pool, relay, self.metrics)
+        if archive:
             duties.couriers = make_couriers(
-                settings, keeper, self.metrics, duties.list_cameras, duties.delivers_to
+                settings, archive, self.metrics, self.links, duties.list_cameras, duties.delivers_to
             )
         return duties
 
-    def _history(self) -> Keeper:
-        if not self.keeper:
+    def _history(self) -> Archive:
+        if not self.archive:
             raise Refusal(
                 Code.FAILED_PRECONDITION,
                 "the server keeps no history; its operator can start it with --store history.db",
             )
-        return self.keeper
+        return self.archive
 
     async def _follow(self, follow: Callable[[], Awaitable[None]]) -> None:
         if len(self._followers) >= (limit := self.settings.limits.watchers):

@@ -27,13 +27,14 @@ async def watch(
 ) -> None:
     """It ends only by raising."""
     previews: deque[Preview] = deque(maxlen=PREVIEWS_KEPT)
-    previewing = camera.previews(previews.append) if request.previews else nullcontext()
+    previewing = camera.audience.viewing(previews.append) if request.previews else nullcontext()
     with camera.watched() as feed, previewing:
         structlog.contextvars.bind_contextvars(camera=camera.name, stream_id=feed.stream_id)
         cursor, told = Cursor(feed, request), None
         while True:
-            news = camera.describe() if told != camera.condition else None
-            told = camera.condition
+            condition = camera.status.state, camera.status.problem
+            news = camera.describe() if told != condition else None
+            told = condition
             responses = cursor.read(news)
             for response in responses:
                 if previews and response.event.HasField("frame"):

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from linetrail.export.rows import Row
-from linetrail.history.records import Notice
+from linetrail.history.outbox import Message
 
 TIMEOUT_SECONDS = 15.0  # for a destination to take one message
 
-Send = Callable[[Notice], Awaitable[None]]
+Send = Callable[[Message], Awaitable[None]]
 
 
 class DeliveryError(Exception):
@@ -21,10 +21,14 @@ class DeliveryError(Exception):
         self.retry_after = retry_after
 
 
+class MessageRefused(DeliveryError):
+    """The destination is there, and objects to this message."""
+
+
 class Transport(Protocol):
     async def connect(self, token: str, use: Callable[[Send], Awaitable[None]]) -> None:
         """Hand `use` a way to send, until either fails. `token` is this destination's own."""
 
 
-def row_of(notice: Notice) -> Row:
-    return notice.hit.row | {"cursor": notice.cursor}
+def row_of(message: Message) -> Row:
+    return message.news.row | {"cursor": message.cursor}

@@ -1,1 +1,1 @@
-"""Which server runs each camera and serves each destination: this one, or one of a fleet."""
+"""Which replica runs each camera and serves each destination."""

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import socket
-from contextlib import suppress
-
 import grpc
 
 from linetrail_api.channel import keepalive
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_api.v1.text_tracking_pb2_grpc import TextTrackingServiceStub
-from linetrail_server.fleet.duties import Send
+from linetrail_server.duties import Send
 from linetrail_server.refusal import Code, Refusal
-from linetrail_server.settings import Settings, split_address
+from linetrail_server.settings import Settings, reachable_host
 
 RELAYED_KEY = "linetrail-relayed"  # metadata: such a call is never passed on again
 OPTIONS = [*keepalive(), ("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", -1)]
@@ -20,14 +17,7 @@ OPTIONS = [*keepalive(), ("grpc.enable_http_proxy", 0), ("grpc.max_receive_messa
 
 def own_address(settings: Settings, port: int) -> str:
     """Where the other replicas can reach this one."""
-    if settings.advertise:
-        return settings.advertise
-    host = settings.listen.rpartition(":")[0]
-    if split_address(settings.listen)[0] in ("0.0.0.0", "::"):
-        host = socket.gethostname()
-        with suppress(OSError):
-            host = socket.gethostbyname(host)  # others may not know a container's name
-    return f"{host}:{port}"
+    return settings.advertise or f"{reachable_host(settings.listen)}:{port}"
 
 
 class Relay:

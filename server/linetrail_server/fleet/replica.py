@@ -13,11 +13,11 @@ from linetrail.errors import StoreError
 from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.cameras.registry import Registry, no_such_camera
-from linetrail_server.fleet.duties import Duties, Send
+from linetrail_server.duties import Duties, Send
 from linetrail_server.fleet.locks import SILENT_SECONDS, Post
 from linetrail_server.fleet.member import CAMERA, DESTINATION, Member, Standing
 from linetrail_server.fleet.relay import Relay, Unreachable, own_address
-from linetrail_server.history.keeper import Keeper
+from linetrail_server.history.archive import Archive
 from linetrail_server.history.threads import in_thread
 from linetrail_server.pool import Pool
 from linetrail_server.refusal import Code, Refusal
@@ -37,15 +37,15 @@ class Replica(Duties):
         self,
         registry: Registry,
         settings: Settings,
-        keeper: Keeper,
+        archive: Archive,
         pool: Pool,
         relay: Relay,
         metrics: Metrics,
     ) -> None:
         super().__init__(registry)
-        assert keeper.replica
-        self._name, self._settings, self._pool, self._relay = keeper.replica, settings, pool, relay
-        self._member = Member(keeper.store.database)
+        assert archive.replica
+        self._name, self._settings, self._pool, self._relay = archive.replica, settings, pool, relay
+        self._member = Member(archive.store.database)
         self._standing = Standing()
         self._confirmed_at = -math.inf
         self._doing: set[str] = set()  # from when a duty is started until it has stopped

@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from linetrail.events import Event, FrameResult, Gap, GapReason, Sighting, Stage
-from linetrail.history.camera_writer import Seen, Watched
+from linetrail.events import Event, FieldValue, FrameResult, Gap, GapReason, Sighting, Stage
+from linetrail.history.camera_writer import Gone, Opened, Seen, Watched
 from linetrail.history.clocks import Clocks
-from linetrail.history.records import CameraGap
+from linetrail.history.records import CameraGap, CameraValue
 from linetrail_server.history.keeper import Keeper
 
 REPORT_SECONDS = 2.0  # after a kill, the stored gap begins at most this much too early
@@ -37,6 +37,8 @@ class Recorder:
         self._missed: CameraGap | None = None  # for want of room in the buffer
         self._in_view: set[int] = set()  # the sightings whose ends the store is owed
         self._stored = keeper.metrics.sightings.labels(camera)
+        self._read_fields: set[str] = set()  # those whose last value was not None
+        keeper.add(Opened(camera, stream_id))
 
     def see(self, event: Event) -> None:
         match event:
@@ -46,20 +48,35 @@ class Recorder:
             case Sighting():
                 self._store(event)
                 return
+            case FieldValue():
+                self._note(
+                    event.name, event.wall_time or time.time(), event.value, event.confidence
+                )
             case Gap(reason=GapReason.DROPPED):
                 since = event.wall_time or time.time()
                 until = since + event.end - event.start
-                if self._keeper.fullness < 1:
-                    self._keeper.add(
-                        CameraGap(self._camera, since, until, event.reason, event.frames)
-                    )
-                else:
-                    self._miss(since)
+                self._add(CameraGap(self._camera, since, until, event.reason, event.frames), since)
             case Gap():
-                self.pause()
+                self._pause()
         self._publish(event)
 
-    def pause(self) -> None:
+    def stop(self) -> None:
+        """The job has ended, so its fields' values no longer hold."""
+        for name in sorted(self._read_fields):
+            self._note(name, time.time(), None, 0.0)
+        self._pause()
+
+    def _note(self, name: str, wall_time: float, value: str | None, confidence: float) -> None:
+        (self._read_fields.discard if value is None else self._read_fields.add)(name)
+        self._add(CameraValue(self._camera, name, wall_time, value, confidence), wall_time)
+
+    def _add(self, entry: CameraGap | CameraValue, since: float) -> None:
+        if self._keeper.fullness < 1:
+            self._keeper.add(entry)
+        else:
+            self._miss(since)
+
+    def _pause(self) -> None:
         """Nobody is watching, until the next frame."""
         self._report()
         self._watched = None
@@ -81,7 +98,7 @@ class Recorder:
             self._keeper.add(watched, self._reported)
             self._watched = replace(watched, since=watched.until, resumes=False)
 
-    def _reported(self) -> None:
+    def _reported(self, _: bool) -> None:
         self._is_reporting = False
 
     def _store(self, sighting: Sighting) -> None:
@@ -102,8 +119,13 @@ class Recorder:
             self._in_view.add(sighting.id)
         kept = sighting if fullness < PICTURES_SHARE else replace(sighting, crop=None, scene=None)
 
-        def stored() -> None:
-            self._stored.inc(is_first)
+        def stored(is_stored: bool) -> None:
+            if is_stored:
+                self._stored.inc(is_first)
+            elif is_last:
+                self._keeper.metrics.lost.inc()
+                self._keeper.add(Gone(self._camera, self._stream_id, sighting.id))
+                self._miss(since)
             self._publish(replace(kept, crop=kept.crop if self._crops else None, scene=None))
 
         self._keeper.add(Seen(self._camera, self._stream_id, since, kept, *self._size), stored)

@@ -6,9 +6,17 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from linetrail.errors import StoreError
+from linetrail_server.refusal import Code, Refusal
 
 T = TypeVar("T")
+P = ParamSpec("P")
+
+MOST_CALLS = 8
+ANSWER_SECONDS = 15.0
 
 
 def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
@@ -25,3 +33,23 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
 
     threading.Thread(target=run, name="store", daemon=True).start()
     return asyncio.wrap_future(outcome)
+
+
+class StoreThreads:
+    """For clients and couriers: a few calls at a time, and none is awaited for long."""
+
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(MOST_CALLS)
+
+    async def call(self, method: Callable[P, T], *args: P.args, **keywords: P.kwargs) -> T:
+        """If the store fails the call, a client may be told to try again."""
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                await self._places.acquire()
+                running = in_thread(partial(method, *args, **keywords))
+                running.add_done_callback(lambda _: self._places.release())
+                return await asyncio.shield(running)
+        except (StoreError, TimeoutError):
+            raise Refusal(
+                Code.UNAVAILABLE, "the server cannot reach its store; try again"
+            ) from None

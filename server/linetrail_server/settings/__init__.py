@@ -6,6 +6,7 @@ from linetrail_server.settings.tables import (
     ServerLimits,
     Settings,
     is_loopback,
+    reachable_host,
     split_address,
 )
 
@@ -15,5 +16,6 @@ __all__ = [
     "Settings",
     "is_loopback",
     "load_settings",
+    "reachable_host",
     "split_address",
 ]

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from pydantic_settings import EnvSettingsSource, SettingsError
 
 from linetrail.errors import OptionError
+from linetrail.history.locations import is_url
 from linetrail_api.channel import CAMERA_NAME
 from linetrail_server.settings.tables import Settings
 
@@ -106,7 +107,7 @@ def _read_toml(file: Path) -> dict[str, Any]:
                 if not table[key].isprintable():  # "secrets\token" holds a tab
                     raise OptionError(f"{file}: {key}: {BACKSLASHES}")
                 table[key] = file.parent / Path(table[key]).expanduser()
-    if isinstance(store := values.get("store"), str) and store and "://" not in store:
+    if isinstance(store := values.get("store"), str) and store and not is_url(store):
         values["store"] = str(file.parent / Path(store).expanduser())
     reader = values.get("reader_model")  # a path, or the name of a repository
     if isinstance(reader, str) and (file.parent / reader).exists():

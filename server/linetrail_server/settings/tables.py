@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ipaddress
 import re
+import socket
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self, get_type_hints
@@ -21,15 +23,21 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from linetrail import options
 from linetrail.errors import OptionError
-from linetrail.history.folding import fold
 from linetrail.options import Limits, Options, Region, Selection
 from linetrail.options.cores import usable_cores
 from linetrail.options.languages import standard_code
 from linetrail.sources.camera import Camera
-from linetrail_api.channel import DEFAULT_ADDRESS, DEFAULT_HTTP_ADDRESS
+from linetrail_api.channel import CAMERA_NAME, DEFAULT_ADDRESS, DEFAULT_HTTP_ADDRESS
 from linetrail_server.settings.base import Table
-from linetrail_server.settings.history import Destination, MqttSettings, Retention, WebhookSettings
+from linetrail_server.settings.history import (
+    Destination,
+    ListSettings,
+    MqttSettings,
+    RetentionSettings,
+    WebhookSettings,
+)
 
 STREAMS_PER_WORKER = 4
 MOST_DEFAULT_WORKERS = 8
@@ -47,6 +55,21 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def reachable_host(address: str) -> str:
+    """The host at which others reach what listens on this address. It may block."""
+    if split_address(address)[0] not in ("0.0.0.0", "::"):
+        return address.rpartition(":")[0]
+    with suppress(OSError):
+        return socket.gethostbyname(socket.gethostname())  # others may not know a container's name
+    return socket.gethostname()
+
+
+def _check_public_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
+        raise OptionError("expected an address such as https://gate.example.org")
+    return url.rstrip("/")
 
 
 def _check_address(address: str) -> str:
@@ -97,6 +120,18 @@ else:
     _OptionTable = create_model("_OptionTable", __base__=Table, **OPTION_KEYS, **SELECTION_KEYS)
 
 
+def _region(value: Any) -> Region:
+    """A string as on the command line, or a list of its four edges."""
+    return Region.parse(",".join(map(str, value)) if isinstance(value, list) else str(value))
+
+
+def _field(name: str, table: Any) -> options.Field:
+    keys = set(table) if isinstance(table, dict) else set()
+    if keys - {"pattern"} != {"region"} or not isinstance(table.get("pattern", ""), str):
+        raise OptionError(f"""write {name} = {{ region = "L,T,R,B", pattern = 'REGEX' }}""")
+    return options.Field(name, _region(table["region"]), table.get("pattern"))
+
+
 class CameraSettings(_OptionTable):
     """One `[cameras.NAME]` table."""
 
@@ -116,6 +151,11 @@ class CameraSettings(_OptionTable):
         selection = Selection(**{key: getattr(self, key) for key in SELECTION_KEYS})
         return Options(live=True, selection=selection, **{k: getattr(self, k) for k in OPTION_KEYS})
 
+    @property
+    def is_recorded(self) -> bool:
+        """Whether a server with a store keeps what it sees."""
+        return self.options.read or bool(self.options.fields)
+
     @field_validator("method", "guides", "kinds", mode="before", check_fields=False)
     @classmethod
     def _ignore_case(cls, choice: Any) -> Any:
@@ -126,11 +166,16 @@ class CameraSettings(_OptionTable):
     @field_validator("regions", "masks", mode="before", check_fields=False)
     @classmethod
     def _parse_regions(cls, regions: Any) -> Any:
-        """Each is a string as on the command line, or a list of its four edges."""
-        if not isinstance(regions, list):
-            return regions
-        texts = (",".join(map(str, r)) if isinstance(r, list) else str(r) for r in regions)
-        return tuple(map(Region.parse, texts))
+        return tuple(map(_region, regions)) if isinstance(regions, list) else regions
+
+    @field_validator("fields", mode="before", check_fields=False)
+    @classmethod
+    def _parse_fields(cls, tables: Any) -> Any:
+        if not isinstance(tables, dict):
+            raise OptionError("expected a table, such as { clock = { region = 'L,T,R,B' } }")
+        if not all(re.fullmatch(CAMERA_NAME, name) for name in tables):  # it is part of a topic
+            raise OptionError("a field's name is up to 64 ASCII letters, digits, dots, - and _")
+        return tuple(_field(name, table) for name, table in tables.items())
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -150,6 +195,7 @@ class Settings(BaseSettings):
     listen: Address = DEFAULT_ADDRESS
     http: Address = DEFAULT_HTTP_ADDRESS
     advertise: Address | None = None
+    public_url: Annotated[str, AfterValidator(_check_public_url)] | None = None
     workers: PositiveInt = min(usable_cores(), MOST_DEFAULT_WORKERS)
     threads: PositiveInt = 1
     models: Path | None = None
@@ -165,8 +211,8 @@ class Settings(BaseSettings):
     limits: ServerLimits = ServerLimits()
     cameras: dict[str, CameraSettings] = {}
     store: SecretStr | None = None
-    retention: Retention = Retention()
-    lists: dict[str, tuple[str, ...]] = {}
+    retention: RetentionSettings = RetentionSettings()
+    lists: dict[str, ListSettings] = {}
     repeat_seconds: float = Field(default=300, ge=0, le=1e7)
     mqtt: MqttSettings | None = None
     webhooks: tuple[WebhookSettings, ...] = ()
@@ -188,9 +234,6 @@ class Settings(BaseSettings):
     def _check_history(self) -> Self:
         if (self.destinations or self.lists) and not self.store:
             raise OptionError('mqtt, webhooks and lists need a store: add store = "history.db"')
-        for name, entries in self.lists.items():
-            if not all(map(fold, entries)):
-                raise OptionError(f"lists.{name}: each entry needs a letter or a digit")
         labels = [destination.label for destination in self.destinations]
         if len(set(labels)) < len(labels):
             raise OptionError("two destinations are alike; give each a name of its own")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -20,6 +21,7 @@ from prometheus_client.registry import Collector
 
 from linetrail.events import (
     Event,
+    FieldValue,
     FrameResult,
     Gap,
     GapReason,
@@ -32,6 +34,8 @@ from linetrail.events import (
 from linetrail.selection.open_tracks import OpenTracks
 
 UPLOADS = ""  # the camera label of everything that clients send
+# A comma before three digits may be a decimal point or may count thousands, so that is no number.
+NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*|,(?![0-9]{3}$)[0-9]+)?|\.[0-9]+)")
 NO_DETECTION = GraphCounts()
 LATENCY_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10)
 STAGE_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
@@ -45,12 +49,14 @@ class StoreMetrics:
     size: Gauge
     lost: Counter
     forgotten: Counter
+    rewinds: Counter
 
 
 @dataclass(frozen=True)
 class DeliveryMetrics:
     backlog: Gauge
     outcomes: Counter
+    pictures_left_out: Counter
 
 
 class Metrics:
@@ -75,6 +81,7 @@ class Metrics:
         self.matches = counter(
             "pattern_matches", "Tracks whose text matched a named pattern.", "camera", "pattern"
         )
+        self.fields = gauge("field_value", "A field, while it is a number.", "camera", "field")
         self.vertices = counter("graph_vertices", "Before and after tracklets.", "phase")
         self.edges = counter("graph_edges", "Before and after tracklets.", "phase")
         self.patches = counter("cnn_patches", "Regions scored by the character network.")
@@ -111,14 +118,16 @@ class Metrics:
             up=gauge("store_up", "0 while the store fails."),
             waiting=gauge("store_buffer_ratio", "The share of the buffer that waits to be stored."),
             size=gauge("store_bytes", "What retention counts for the cameras' sightings."),
-            lost=counter("sightings_lost", "Sightings that found no room in the buffer."),
+            lost=counter("sightings_lost", "Sightings that found no room, or were refused."),
             forgotten=counter("sightings_forgotten", "Sightings that retention removed."),
+            rewinds=counter("store_rewinds", "Times that the store was found replaced or older."),
         )
 
     def of_delivery(self) -> DeliveryMetrics:
         return DeliveryMetrics(
             self._gauge("delivery_backlog", "Notices that wait for a destination.", "destination"),
             self._counter("deliveries", "Notices, and failed tries.", "destination", "outcome"),
+            self._counter("pictures_left_out", "Too large for the broker.", "destination"),
         )
 
     def observe_fleet(self, replicas: Callable[[], int], unplaced: Callable[[], int]) -> None:
@@ -153,7 +162,7 @@ class Meter:
     increase would miss the first count."""
 
     def __init__(self, metrics: Metrics, camera: str, patterns: Iterable[str] = ()) -> None:
-        self._metrics = metrics
+        self._metrics, self._camera = metrics, camera
         self._received = metrics.received.labels(camera)
         self._analysed = metrics.analysed.labels(camera)
         self._dropped = metrics.dropped.labels(camera)
@@ -190,6 +199,9 @@ class Meter:
                 self._dropped.inc(event.frames)
             case Summary():
                 self.damaged.inc(event.damaged_packets - earlier.damaged_packets)
+                self._metrics.fields.remove_by_labels({"camera": self._camera})
+            case FieldValue() if self._camera != UPLOADS:
+                self._show(event)
             case TrackStart():
                 self._tracks.inc()
             case TextReading() | Track():
@@ -199,6 +211,14 @@ class Meter:
                     event.track_id
                 ):
                     self._matches[name].inc()
+
+    def _show(self, field: FieldValue) -> None:
+        """What is no number has no series, so that nothing is drawn or alerted from an old one."""
+        gauge, text = self._metrics.fields, (field.value or "").replace("−", "-")
+        if NUMBER.fullmatch(text):
+            gauge.labels(self._camera, field.name).set(float(text.replace(",", ".")))
+        else:
+            gauge.remove_by_labels({"camera": self._camera, "field": field.name})
 
 
 class _WorkerProcesses(Collector):

@@ -1,20 +1,18 @@
-import os
+from datetime import datetime
 
 import sqlalchemy as sa
 
-from linetrail import Store
 from linetrail.events import GapReason, Stage
-from linetrail.history import retention
-from linetrail.history.camera_writer import Watched
-from linetrail.history.lists import Lists
-from linetrail.history.records import CameraGap, Query
+from linetrail.history import values
+from linetrail.history.abandoned import end_on_silent_cameras
+from linetrail.history.camera_writer import Opened, Watched
+from linetrail.history.records import CameraGap, CameraValue, Query
 from linetrail.history.reports import describe_gaps
 from linetrail.history.schema import cameras, pictures
-from tests.support.sightings import NOW, notices, record, seen, texts
+from linetrail.history.trimming import trim
+from tests.support.sightings import NOW, record, seen, texts, told
 
 STILL_WATCHED = NOW + 86_400  # NOW is when the tests were collected, which may be long ago
-
-STAFF = {"staff": ["AB12 CDE", "K9"], "vans": ["ab12cdf"]}
 
 
 def picture_count(store):
@@ -34,8 +32,19 @@ def test_a_sighting_is_one_row_through_all_its_stages_even_if_written_twice(stor
     assert (hit.sighting.end, hit.sighting.wall_time, hit.width) == (9, NOW, 320)
     assert not list(store.search("AB12")) and list(store.search("xy34zzz")) == [hit]
     assert store.picture(hit.sighting.id, "scene") == b"near" and picture_count(store) == 2
-    told = [notice.hit.sighting for notice in notices(store).notices]
-    assert [(s.id, s.stage) for s in told] == [(hit.sighting.id, stage) for stage in Stage]
+    sent = [message.news.sighting for message in store.outbox.after(0).messages]
+    assert [(s.id, s.stage) for s in sent] == [(hit.sighting.id, stage) for stage in Stage]
+
+
+def test_an_end_is_never_the_first_word_of_a_sighting_or_of_a_match(store):
+    record(
+        store,
+        seen("BRIEF"),
+        seen("A8", id=1, stage=Stage.NEW),
+        seen("AB", id=1),
+        lists={"a": ["AB"]},
+    )
+    assert told(store) == ["new BRIEF", "end BRIEF", "new A8", "update AB", "end AB"]
 
 
 def test_a_new_stream_ends_what_a_killed_one_left_and_stores_the_gap(store):
@@ -45,13 +54,13 @@ def test_a_new_stream_ends_what_a_killed_one_left_and_stores_the_gap(store):
     record(store, Watched("gate", "s2", NOW - 20, STILL_WATCHED, True))
     other, parked = (hit.sighting for hit in store.search())
     assert (other.stage, parked.stage, parked.end) == (Stage.NEW, Stage.END, 30)
-    assert notices(store).notices[-1].hit.sighting == parked
+    assert store.outbox.after(0).messages[-1].news.sighting == parked
     assert store.page(Query(since=NOW - 200)).gaps == (
         CameraGap("gate", NOW - 60, NOW - 20, GapReason.DISCONNECTED),
         CameraGap("gate", NOW - 200, NOW - 100, GapReason.MISSED),
     )
     assert not store.page(Query(since=NOW - 10)).gaps
-    unknown = store.page(Query(cameras=("gat",))).gaps
+    unknown = store.page(Query(cameras=("gat",)))
     assert list(describe_gaps(unknown)) == ["the store has no record of a camera gat"]
 
 
@@ -69,53 +78,45 @@ def test_a_replica_that_lost_its_camera_adds_only_what_came_before(store):
     assert texts(store.search()) == ["TWICE", "BEFORE"]
 
 
-def test_lists_match_whole_words_within_one_edit():
-    lists = Lists(STAFF)
-    for rows, names in [
-        (["AB12CDE"], ["staff", "vans"]),
-        (["GB A812-CDE"], ["staff"]),
-        (["AB12", "CDF taxi"], ["staff", "vans"]),
-        (["k9"], ["staff"]),
-        (["K8", "A812CD3", "XXAB12CDEXX"], []),
-    ]:
-        assert list(lists.match(rows)[1]) == names, rows
+def test_a_long_outage_shows_among_any_number_of_short_drops(store):
+    drops = (CameraGap("gate", t, t + 0.5, GapReason.DROPPED, 5) for t in range(9000, 12_000, 5))
+    record(store, CameraGap("gate", 1000, 6400, GapReason.DISCONNECTED), *drops)
+    page = store.page(Query(since=0))
+    assert (page.gaps[-1].since, len(page.gaps), page.more_gaps) == (1000, 500, 101)
+    [line] = describe_gaps(page)
+    assert f"{datetime.fromtimestamp(6400):%H:%M:%S}, the longest of at least 500 gaps" in line
 
 
-def test_a_listed_text_is_a_repeat_for_a_time_after_it_was_announced(store):
-    passes = [seen("AB12CDE", ago=ago) for ago in (1000, 800, 650)]
-    passes += [seen("AB12CDE", "yard", ago=640), seen("ZZ99", ago=3), seen("ZZ99", ago=2)]
-    record(store, *passes, lists=STAFF)
-    assert [notice.repeat for notice in notices(store).notices] == [False, True, *[False] * 4]
-    assert next(store.search("AB12CDE")).lists == ("staff", "vans")
+def test_what_a_killed_server_left_in_view_matches_no_later_time_and_is_ended(store):
+    for camera in "gate", "yard":
+        record(store, Watched(camera, "s1", NOW - 1000, NOW - 600, True))
+        record(store, seen(f"PARKED {camera}", camera, ago=900, stage=Stage.NEW))
+    assert len(list(store.search(since=NOW - 700))) == 2 and not list(store.search(since=NOW - 500))
+    record(store, Opened("gate", "s2"))  # and never reached
+    with store.database.writing() as connection:
+        end_on_silent_cameras(connection, NOW - 700, but=[])
+        end_on_silent_cameras(connection, NOW, but=["yard"])
+    assert told(store, 2) == ["end PARKED gate"]
+    with store.database.writing() as connection:
+        end_on_silent_cameras(connection, NOW, but=["gate"])
+    assert [hit.wall_end for hit in store.search()] == [NOW - 600] * 2
+    assert trim(store.database, NOW - 500, 1e9).too_old == 2
 
 
-def test_retention_forgets_by_age_and_by_size_and_frees_the_space(store):
-    record(store, Watched("gate", "s1", NOW - 9000, STILL_WATCHED, True))
-    record(store, seen("parked", ago=8000, stage=Stage.NEW, picture=b"kept"))
-    record(store, *(seen(f"car {n}", ago=100 * n, picture=os.urandom(100_000)) for n in range(60)))
-    assert retention.trim(store.database, NOW - 4950, 1e9)[0] == 10
-    count, size = retention.trim(store.database, 0, 1.1e6)
-    assert texts(store.search()) == [*(f"car {n}" for n in range(10)), "parked"]
-    assert (count, size) == (40, retention.stored_bytes(store.database))
-    assert picture_count(store) == 22 and len(list(store.search("car"))) == 10
-    [forgotten] = store.page(Query(since=NOW - 2000)).gaps
-    assert NOW - 1000 <= forgotten.until < NOW - 900
-    if path := store.database.path:
-        assert sum(file.stat().st_size for file in path.parent.iterdir()) < 1.4e6
-    retention.trim(store.database, NOW + 1000, 1e9)
-    assert (notices(store, 1).missed, notices(store, 1).reached) == (60, 61)
+def test_time_that_a_restore_took_from_a_running_stream_is_a_gap(store):
+    record(store, Watched("gate", "s1", NOW - 100, NOW - 60, True))
+    record(store, Watched("gate", "s1", NOW - 2, STILL_WATCHED, False))
+    assert store.page(Query()).gaps == (CameraGap("gate", NOW - 60, NOW - 2, GapReason.MISSED),)
 
 
-def test_postgresql_reuses_the_space_that_retention_frees(postgres):
-    sizes = []
-    with Store(postgres.new_database(), create=True) as store:
-        for lap in range(5):
-            record(
-                store, *(seen("car", ago=99 - lap, picture=os.urandom(100_000)) for _ in range(20))
-            )
-            retention.trim(store.database, 0, 1e6)
-            with store.database.reading() as connection:
-                sizes.append(
-                    connection.scalar(sa.text("SELECT pg_total_relation_size('pictures')"))
-                )
-    assert max(sizes) < 4e6  # of the 10 MB that were written
+def test_a_fields_changes_are_stored_once_and_read_oldest_first(store, monkeypatch):
+    monkeypatch.setattr(values, "BATCH", 2)
+    changes = [
+        CameraValue("boiler", name, NOW + second, value, 0.5)
+        for second, value in enumerate(["1.5", None, "-2"])
+        for name in ("bar", "heat", "level")
+    ]
+    record(store, *changes, *changes)
+    assert list(store.field_values()) == changes
+    assert list(store.field_values("boiler", NOW + 1, NOW + 2)) == changes[3:6]
+    assert [message.news for message in store.outbox.after(0).messages] == changes

@@ -1,8 +1,9 @@
-import shutil
+import os
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 import sqlalchemy as sa
@@ -13,12 +14,10 @@ from alembic.script import ScriptDirectory
 import linetrail
 from linetrail import Store
 from linetrail.errors import LinetrailError, StoreError
-from linetrail.events import Crop
-from linetrail.history import migrations, outbox, retention, schema
-from linetrail.history.camera_writer import Watched
-from linetrail.history.records import Query
+from linetrail.history import migrations, schema
+from linetrail.history.sqlite_file import uri_of
 from tests.support.programs import free_port
-from tests.support.sightings import notices, record, seen, texts
+from tests.support.sightings import record, seen, texts
 
 
 def test_the_migrations_give_the_tables_that_the_code_uses(store):
@@ -31,25 +30,6 @@ def test_the_migrations_give_the_tables_that_the_code_uses(store):
     with store.database.reading() as connection:
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []
-
-
-@pytest.mark.parametrize(
-    "released", sorted(Path(__file__).with_name("stores").glob("*.db")), ids=lambda path: path.stem
-)
-def test_each_release_s_store_can_be_searched_and_added_to(released, tmp_path):
-    with Store(shutil.copy(released, tmp_path)) as store:
-        hits = {hit.camera: hit for hit in store.search("ab12cdx")}
-        assert hits["gate"].lists == ("staff",) and hits[None].source.endswith("signs.mp4")
-        assert Crop(store.picture(hits["gate"].sighting.id, "scene")).array.shape == (180, 320, 3)
-        reasons = [gap.reason for gap in store.page(Query()).gaps if not gap.ongoing]
-        assert reasons == ["disconnected", "dropped"]
-        record(store, Watched("gate", "later", 2e9, 2e9, True))
-        [ended] = notices(store, after=2).notices
-        assert [ended.hit] == list(store.search("京")) and ended.hit.sighting.stage == "end"
-        assert retention.trim(store.database, 3e9, 1e9) == (2, 0)
-        assert texts(store.search("ab12")) == ["AB12 CDE"]
-        with store.database.reading() as connection:
-            assert outbox.progress(connection, "mqtt").cursor == 0
 
 
 def test_a_newer_store_is_refused(store, location):
@@ -68,7 +48,7 @@ def test_writers_take_turns_so_that_cursors_have_no_holes(store, location):
     store.database.open()
     with ThreadPoolExecutor() as pool:
         list(pool.map(write, "abc"))
-    assert [notice.cursor for notice in notices(store).notices] == list(range(1, 31))
+    assert [message.cursor for message in store.outbox.after(0).messages] == list(range(1, 61))
     assert len({hit.sighting.id for hit in store.search("ab")}) == 30
 
 
@@ -83,6 +63,8 @@ def test_what_is_no_store_is_named_and_left_as_it_was(tmp_path):
         (tmp_path / "absent.db", False, "there is no store"),
         (tmp_path, True, "is a folder"),
         ("mysql://u:secret@127.0.0.1/db", True, "a store is a file, or postgresql"),
+        ("postgresql:/u:secret@127.0.0.1/db", True, "a store is a file, or postgresql"),
+        ("host=127.0.0.1 password=secret", True, "a store is a file, or postgresql"),
         ("postgresql://u:sec@secret@127.0.0.1/db", True, "%40"),
         (f"postgresql://u:secret@127.0.0.1:{free_port()}/db", True, "refused"),
     ]:
@@ -90,3 +72,37 @@ def test_what_is_no_store_is_named_and_left_as_it_was(tmp_path):
             store.database.open()
         assert "secret" not in str(caught.value)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    with pytest.raises(StoreError, match="network share"):
+        uri_of(PureWindowsPath(r"\\nas\videos\library.db"))
+
+
+def test_only_its_owner_can_read_a_new_store(tmp_path):
+    with Store(tmp_path / "history.db", create=True) as store:
+        record(store, seen("AB"))
+        assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600] * 3
+
+
+@pytest.mark.parametrize(
+    ("change", "left", "losses"),
+    [
+        (lambda path, _: path.rename(path.with_name("moved.db")), [], 1),
+        (lambda path, _: path.unlink(), [], 1),
+        (lambda path, copy: os.replace(copy, path), ["FIRST"], 1),
+        (lambda path, copy: subprocess.run(["cp", copy, path]), ["FIRST"], 0),
+    ],
+    ids=["moved", "deleted", "replaced", "overwritten"],
+)
+def test_writing_goes_on_in_whatever_is_at_the_path(tmp_path, change, left, losses):
+    path, copy, noticed = tmp_path / "history.db", tmp_path / "copy.db", []
+    with Store(path, create=True) as store:
+        store.database.on_loss = lambda: noticed.append(True)
+        record(store, seen("FIRST", ago=20))
+        subprocess.run(["cp", path, copy], check=True)  # between commits, the file is whole
+        record(store, *(seen("SECOND", ago=10, picture=os.urandom(50_000)) for _ in range(5)))
+        change(path, copy)
+        record(store, seen("THIRD"))
+        assert texts(store.search()) == ["THIRD", *left] and len(noticed) == losses
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    for moved in tmp_path.glob("moved.db"):
+        assert texts(linetrail.search("", moved)) == [*["SECOND"] * 5, "FIRST"]

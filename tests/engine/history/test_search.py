@@ -7,8 +7,10 @@ from rapidfuzz.distance import Levenshtein
 from linetrail.errors import OptionError
 from linetrail.events import Stage
 from linetrail.history import text_index
+from linetrail.history.folding import fold
+from linetrail.history.ranks import ranks_for
 from linetrail.history.records import Query
-from linetrail.history.times import unix_time
+from linetrail.history.times import make_query, span, unix_time
 from tests.support.sightings import NOW, record, seen, texts
 
 FOUND_BY = {
@@ -33,12 +35,61 @@ def test_text_is_found_however_it_is_typed(store):
         assert not list(store.search(query)), query
 
 
-def test_hits_are_those_within_one_edit_best_first_on_any_size_of_page(store, monkeypatch):
+RANKED = {  # a query, and its hits: a tilde marks a near miss
+    "obama sorry": ['OBAMA: "I AM SORRY"', "sorry, Obamas", "~0bama is sorry"],
+    "sorry obama": ['OBAMA: "I AM SORRY"', "sorry, Obamas", "~0bama is sorry"],
+    '"i am sorry" obama': ['OBAMA: "I AM SORRY"'],
+    "“sorry i am”": [],
+    "obema sorrry": ['~OBAMA: "I AM SORRY"'],
+    "NEWS": ["BBC News", "newsroom", "~NEWT"],
+    "newa": ["~NEWT", "~BBC News"],
+    "oneway": ["ONE WAY"],
+    "AI": ["用AI做", "AI lab", "gmail.com"],
+    "mail.com": ["gmail.com"],
+    "36.8": ["36,8", "-36.8°C", "136.85", "~368"],
+    "-36.8": ["-36.8°C", "~368", "~36,8"],
+    "368": ["368", "36,8", "-36.8°C", "136.85", "3368"],
+    "AB12 CDE": ["AB12CDE", "GB AB 12 CDE", "CDE AB12", "~AB12 CDF"],
+    "AB12-CDE": ["AB12CDE", "GB AB 12 CDE", "~AB12 CDF"],
+}
+
+
+def test_words_match_in_any_order_and_whole_ones_come_first(store):
+    oldest_first = [
+        *("0bama is sorry", 'OBAMA: "I AM SORRY"', "sorry, Obamas"),
+        *("BBC News", "newsroom", "NEWT", "ONE WAY", "AI lab", "用AI做", "gmail.com"),
+        *("3368", "36,8", "-36.8°C", "136.85", "368"),
+        *("AB12CDE", "GB AB 12 CDE", "CDE AB12", "AB12 CDF"),
+    ]
+    record(store, *(seen(text, ago=-age) for age, text in enumerate(oldest_first)))
+    for query, expected in RANKED.items():
+        found = ["~" * bool(hit.edits) + hit.sighting.text for hit in store.search(query)]
+        assert found == expected, query
+
+
+def test_the_index_loses_no_hit_that_a_scan_would_find(store, monkeypatch):
+    monkeypatch.setattr(text_index, "COMMON", 20)
+    rng = random.Random(2)
+
+    def made_up(most):
+        return "".join(rng.choices("aaabbb1雨  .-", k=rng.randint(1, most)))
+
+    stored = [made_up(14) for _ in range(200)]
+    record(store, *(seen(text, ago=age) for age, text in enumerate(stored)))
+    for query in [*(made_up(9).strip() or "a" for _ in range(60)), '"ab a" b']:
+        ranks, expected = ranks_for(query), []
+        for age, text in enumerate(stored):
+            if passed := [number for number, rank in enumerate(ranks) if rank.test(fold(text))]:
+                expected.append((passed[0], age, text))
+        assert texts(store.search(query)) == [text for *_, text in sorted(expected)], query
+
+
+def test_a_codes_hits_are_those_within_one_edit_best_first_on_any_size_of_page(store, monkeypatch):
     monkeypatch.setattr(text_index, "COMMON", 20)  # so that PostgreSQL takes both of its ways
     rng = random.Random(1)
-    words = ["".join(rng.choices("ab1", k=rng.randint(1, 14))) for _ in range(150)]
+    words = ["".join(rng.choices("231", k=rng.randint(1, 14))) for _ in range(150)]
     record(store, *(seen(word, ago=age) for age, word in enumerate(words)))
-    for query in ["a", "b1", "ab1", *words[:25]]:
+    for query in ["2", "31", "231", *words[:25]]:
         ranked = []
         for age, word in enumerate(words):
             parts = (word[i:j] for j in range(len(word) + 1) for i in range(j))
@@ -114,3 +165,25 @@ def test_times_are_read_as_people_type_them(typed, start, end):
 def test_a_time_that_could_be_misread_is_refused(typed):
     with pytest.raises(OptionError, match="such as 2h"):
         unix_time(typed)
+
+
+@pytest.mark.parametrize(
+    ("since", "until", "expected"),
+    [
+        ("23:00", None, ["03 23:00", None]),
+        ("23:00", "1:00", ["03 23:00", "04 01:00"]),
+        ("22:00", "23:00", ["03 22:00", "03 23:00"]),
+        ("9:00", "17:00", ["04 09:00", "04 17:00"]),
+    ],
+)
+def test_an_hour_that_has_not_come_is_last_nights(since, until, expected):
+    times = span(since, until, datetime(2026, 3, 4, 12))
+    assert [time and f"{datetime.fromtimestamp(time):%d %H:%M}" for time in times] == expected
+
+
+@pytest.mark.parametrize(
+    ("since", "until"), [("23:59", "23:59"), ("today", "yesterday"), ("2999-01-01", None), (5, 5)]
+)
+def test_an_empty_span_is_refused(since, until):
+    with pytest.raises(OptionError, match=r"must come after|in the future"):
+        make_query("", (), since, until)

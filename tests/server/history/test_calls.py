@@ -62,7 +62,7 @@ def test_history_needs_the_token_and_answers_the_command_and_the_client(start_se
     with pytest.raises(InputError, match="another search"):
         client.search_page(Query("ab"), 5, "made-up")
     with pytest.raises(LimitError, match="another store"):
-        next(client.watch_sightings(62))
+        next(client.watch_sightings(123))
 
     def run(*arguments):
         command = [LINETRAIL, "search", *arguments]
@@ -99,4 +99,4 @@ def test_a_cursor_resumes_across_a_restart(start_server, tmp_path):
         record(store, seen("ONE"), seen("TWO"))
     second = start_server("--store", path, "--listen", address)
     eventually(lambda: second.address)
-    assert next(second.client.watch_sightings(1)).hit.sighting.text == "TWO"
+    assert next(second.client.watch_sightings(2)).hit.sighting.text == "TWO"

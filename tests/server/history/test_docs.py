@@ -15,7 +15,8 @@ PAGE = (ROOT / "docs/guide.md").read_text() + (ROOT / "docs/history.md").read_te
 def test_a_camera_gives_a_stored_searchable_and_notified_plate(
     start_server, stack, http_camera, broker, receiver, tmp_path
 ):
-    site, hook = re.findall(r"```toml\n(.*?)```", PAGE, re.S)
+    tables = re.findall(r"```toml\n(.*?)```", PAGE, re.S)
+    site, hook = (next(table for table in tables if key in table) for key in ("store =", "secret"))
     site = re.sub(r"rtsp://[^\"]+", http_camera.url(), re.sub(r"mqtt://[^\"]+", broker.url, site))
     hook = re.sub(r"(?m)^(url|secret|\[\[).*\n", "", hook)
     http_camera.text = "AB12 CDE"

@@ -1,5 +1,6 @@
 """A store that fails under a running camera."""
 
+import asyncio
 import resource
 import time
 from dataclasses import replace
@@ -9,11 +10,14 @@ import psutil
 import sqlalchemy as sa
 
 from linetrail import Store
-from linetrail.events import FrameResult, GapReason, Stage
+from linetrail.events import FieldValue, FrameResult, GapReason, Stage
 from linetrail.history.camera_writer import Seen
-from linetrail.history.records import CameraGap
+from linetrail.history.records import CameraGap, Query
+from linetrail.selection.open_tracks import OpenTracks
+from linetrail_server.history.archive import Archive
 from linetrail_server.history.recorder import Recorder
-from linetrail_server.telemetry.metrics import Metrics
+from linetrail_server.settings import load_settings
+from linetrail_server.telemetry.metrics import Meter, Metrics
 from tests.support.cable import Cable
 from tests.support.postgres import PASSWORD
 from tests.support.programs import eventually
@@ -60,6 +64,36 @@ def test_an_absent_database_stops_no_tracking_and_loses_nothing(
     assert server.logged("store is back") and PASSWORD not in server.log_text
 
 
+REFUSE = {
+    "sqlite": """CREATE TRIGGER refuse BEFORE INSERT ON sightings WHEN NEW.text LIKE 'AB%'
+        BEGIN SELECT RAISE(ABORT, 'no'); END""",
+    "postgresql": "ALTER TABLE sightings ADD CHECK (text NOT LIKE 'AB%')",
+}
+
+
+def test_an_entry_that_the_database_refuses_holds_up_no_other(location):
+    async def keep(archive):
+        await archive.open()
+        with archive.store.database.writing() as connection:
+            connection.execute(sa.text(REFUSE[connection.dialect.name]))
+        running = asyncio.create_task(archive.run())
+        recorder = Recorder(archive.keeper, "gate", "stream", False, heard.append)
+        for text in "BEFORE", "AB 345", "AFTER":
+            recorder.see(sighting(text))
+        while len(heard) < 3:
+            await asyncio.sleep(0.02)
+        recorder.stop()
+        await archive.close()
+        running.cancel()
+
+    heard, metrics = [], Metrics()
+    asyncio.run(keep(Archive(location, load_settings(None, store=location), metrics)))
+    with Store(location) as store:
+        assert texts(store.search()) == ["AFTER", "BEFORE"]
+        assert [gap.reason for gap in store.page(Query()).gaps if not gap.ongoing] == ["missed"]
+    assert metrics.registry.get_sample_value("linetrail_sightings_lost_total") == 1
+
+
 def test_a_server_refuses_a_newer_store(start_server, tmp_path):
     with Store(tmp_path / "new.db", create=True) as store, store.database.writing() as connection:
         connection.execute(sa.text("UPDATE linetrail_version SET version_num = '9999'"))
@@ -71,7 +105,9 @@ def recorder_alone():
     entries, metrics = [], Metrics()
     keeper = SimpleNamespace(metrics=metrics.of_store(), fullness=0)
     keeper.add = lambda entry, *_: entries.append(entry)
-    return Recorder(keeper, "gate", "stream", False, print), keeper, entries, metrics
+    recorder = Recorder(keeper, "gate", "stream", False, print)
+    entries.clear()
+    return recorder, keeper, entries, metrics
 
 
 def test_a_clock_in_the_picture_is_stored_once():
@@ -94,8 +130,21 @@ def test_a_filling_buffer_gives_up_pictures_and_then_leaves_a_gap():
         (1.0, sighting("WHOLE", 1, picture=b"jpeg")),
     ]:
         recorder.see(event)
-    recorder.pause()
+    recorder.stop()
     kept = [(e.sighting.text, bool(e.sighting.scene)) for e in entries if isinstance(e, Seen)]
     assert kept == [("WHOLE", True), ("WORDS", False), ("WHOLE", False)]
     assert [e.reason for e in entries if isinstance(e, CameraGap)] == [GapReason.MISSED]
     assert metrics.registry.get_sample_value("linetrail_sightings_lost_total") == 1
+
+
+def test_a_field_is_stored_until_its_job_ends_and_is_a_gauge_while_it_is_a_number():
+    recorder, _, entries, metrics = recorder_alone()
+    meter, labels = Meter(metrics, "gate"), {"camera": "gate", "field": "bar"}
+    shown = {"-1.5": -1.5, None: None, "2,5": 2.5, "1,500": None, "007": 7, "12:30": None}
+    for value, number in shown.items():
+        event = FieldValue("bar", value, 0.9, 0.0, time.time())
+        recorder.see(event)
+        meter.count_event(event, OpenTracks())
+        assert metrics.registry.get_sample_value("linetrail_field_value", labels) == number
+    recorder.stop()
+    assert [entry.value for entry in entries] == [*shown, None]

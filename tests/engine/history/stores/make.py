@@ -30,7 +30,7 @@ def make(path, video):
                 index(event)
         plate = of_type(events, Sighting)[-1]
         with store.database.writing() as connection:
-            outbox.subscribe(connection, "mqtt")
+            outbox.subscribe(connection, ["mqtt"])
         record(
             store,
             Watched("gate", "first", NOON, NOON + 60, True),

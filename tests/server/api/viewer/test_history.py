@@ -87,7 +87,12 @@ def test_hits_are_paged_narrowed_and_downloaded_with_their_gaps_marked(archive, 
 
     page.fill("#since", f"{local(1500):%Y-%m-%dT%H:%M}")
     expect(page.locator(LINES)).to_have_text(texts[::2])
-    assert [row["text"] for row in download_rows(page, "csv")] == texts[::2]
+    rows = [(row["text"], row["gap"]) for row in download_rows(page, "csv")]
+    assert [row for row in rows if row[1] != "missed"] == [
+        (texts[0], ""),
+        ("", "disconnected"),
+        (texts[2], ""),
+    ]
     page.fill("#search", "absent")
     expect(page.locator("#count")).to_have_text(re.compile(r"Nothing was found · \d gaps? in"))
     page.fill("#until", f"{local(DAY):%Y-%m-%dT%H:%M}")

@@ -1,4 +1,4 @@
-"""A server on its own does everything."""
+"""The cameras that a server runs and the destinations that it serves: on its own, all of them."""
 
 from __future__ import annotations
 

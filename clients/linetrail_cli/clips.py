@@ -1,0 +1,50 @@
+"""`search --clips`: a short video of each hit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from linetrail.errors import InputError
+from linetrail.export.video_copy import write_excerpt
+from linetrail.history.records import Hit
+from linetrail.options.cores import usable_cores
+from linetrail_cli.output import complain
+
+MARGIN_SECONDS = 1.0
+LONGEST_SECONDS = 30.0  # a channel's logo shows for hours
+LONGEST_STEM = 50  # characters, of up to four bytes each
+
+
+def cut_clips(hits: Sequence[Hit], folder: Path, video_of: Callable[[Hit], Path | None]) -> bool:
+    """Whether all were cut. A hit whose file has gone is named, and the others are still cut."""
+
+    def cut(number: int, hit: Hit) -> bool:
+        try:
+            if not (video := video_of(hit)):
+                raise InputError("it is not there as it was indexed")
+            write_excerpt(video, folder / _name(number, video, hit), *_span(hit))
+        except InputError as error:
+            complain(f"no clip of {hit.source}: {error}")
+            return False
+        return True
+
+    of_files = {number: hit for number, hit in enumerate(hits, 1) if hit.source}
+    if left_out := len(hits) - len(of_files):
+        complain(f"cameras' video is not stored, so {left_out} of the hits have no clip")
+    pool = ThreadPoolExecutor(usable_cores())
+    try:
+        return sum(pool.map(cut, of_files, of_files.values())) == len(of_files)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _name(number: int, video: Path, hit: Hit) -> str:
+    minutes, seconds = divmod(int(hit.sighting.start), 60)
+    return f"{number:03}-{video.stem[:LONGEST_STEM]}-{minutes}m{seconds:02}s.mp4"
+
+
+def _span(hit: Hit) -> tuple[float, float]:
+    start = max(hit.sighting.start - MARGIN_SECONDS, 0.0)
+    return start, min(hit.sighting.end + MARGIN_SECONDS, start + LONGEST_SECONDS)
