@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from linetrail.errors import InputError
-from linetrail.export.video_copy import write_excerpt
+from linetrail.export.video_copy import copying
 from linetrail.history.records import Hit
 from linetrail.options.cores import usable_cores
 from linetrail_cli.output import complain
@@ -24,7 +25,7 @@ def cut_clips(hits: Sequence[Hit], folder: Path, video_of: Callable[[Hit], Path 
         try:
             if not (video := video_of(hit)):
                 raise InputError("it is not there as it was indexed")
-            write_excerpt(video, folder / _name(number, video, hit), *_span(hit))
+            _cut(video, folder / _name(number, video, hit), hit)
         except InputError as error:
             complain(f"no clip of {hit.source}: {error}")
             return False
@@ -45,6 +46,13 @@ def _name(number: int, video: Path, hit: Hit) -> str:
     return f"{number:03}-{video.stem[:LONGEST_STEM]}-{minutes}m{seconds:02}s.mp4"
 
 
-def _span(hit: Hit) -> tuple[float, float]:
+def _cut(video: Path, path: Path, hit: Hit) -> None:
+    """In a file that is known to be cut short, a clip ends where the file does."""
     start = max(hit.sighting.start - MARGIN_SECONDS, 0.0)
-    return start, min(hit.sighting.end + MARGIN_SECONDS, start + LONGEST_SECONDS)
+    end = min(hit.sighting.end + MARGIN_SECONDS, start + LONGEST_SECONDS)
+    with (
+        copying(video, path, start, end) as (frames, copy),
+        suppress(InputError) if hit.incomplete else nullcontext(),
+    ):
+        for frame in frames:
+            copy.add(copy.picture_of(frame), frame)
