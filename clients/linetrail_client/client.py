@@ -80,10 +80,8 @@ class Client:
 
     def detect(self, picture: Picture, options: Options | None = None) -> Detection:
         """Find the lines in a path, a file's bytes, a Pillow image or an RGB array."""
-        request = pb.DetectRequest(
-            picture=upload.to_picture(picture),
-            options=convert.to_message(options or Options(), pb.Options),
-        )
+        request = pb.DetectRequest(options=convert.to_message(options or Options(), pb.Options))
+        upload.put_picture(picture, request.picture)
         return convert.from_message(self._call(self._stub.Detect, request), Detection)
 
     def track(

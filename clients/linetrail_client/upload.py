@@ -79,7 +79,9 @@ def camera_steps(camera: Camera, stop: threading.Event) -> Iterator[pb.TrackRequ
 
 def frame_steps(frames: Iterable[tuple[float, Picture]]) -> Iterator[pb.TrackRequest]:
     for time, picture in frames:
-        yield pb.TrackRequest(frame=pb.InputFrame(time=time, picture=to_picture(picture)))
+        request = pb.TrackRequest(frame=pb.InputFrame(time=time))
+        put_picture(picture, request.frame.picture)
+        yield request
     yield pb.TrackRequest(end=pb.EndOfInput())
 
 
@@ -92,10 +94,12 @@ def with_gestures(
         yield step
 
 
-def to_picture(picture: Picture) -> pb.Picture:
+def put_picture(picture: Picture, message: pb.Picture) -> None:
+    """In place, as each message that a picture was passed to would copy it."""
     if isinstance(picture, str | os.PathLike | bytes):
         with ExitStack() as stack:
-            return pb.Picture(encoded=open_source(picture, stack).read())
+            message.encoded = open_source(picture, stack).read()
+        return
     from numpy import ndarray
 
     if not isinstance(picture, ndarray):
@@ -104,7 +108,8 @@ def to_picture(picture: Picture) -> pb.Picture:
         file = io.BytesIO()  # PNG keeps every sort of transparency, and TIFF every other mode
         layout_name = "PNG" if picture.mode in ("1", "L", "P", "RGB", "RGBA") else "TIFF"
         exif_transpose(picture).save(file, layout_name, compress_level=1, compression="raw")
-        return pb.Picture(encoded=file.getvalue())
+        message.encoded = file.getvalue()
+        return
     formats = {(): "GREY", (1,): "GREY", (3,): "RGB", (4,): "RGBA"}
     if picture.dtype != "uint8" or picture.ndim < 2 or picture.shape[2:] not in formats:
         raise InputError("an array for a server must be uint8, and grey, RGB or RGBA")
@@ -112,5 +117,5 @@ def to_picture(picture: Picture) -> pb.Picture:
     layout = pb.PixelFormat.Value(f"PIXEL_FORMAT_{formats[picture.shape[2:]]}")
     if layout == pb.PIXEL_FORMAT_RGB and picture.strides[2] < 0:  # a view of BGR: spare the copy
         layout, picture = pb.PIXEL_FORMAT_BGR, picture[..., ::-1]
-    raw = pb.RawPicture(width=width, height=height, format=layout, data=picture.tobytes())
-    return pb.Picture(raw=raw)
+    raw = message.raw
+    raw.width, raw.height, raw.format, raw.data = width, height, layout, picture.tobytes()

@@ -199,14 +199,14 @@ def pack(message: object) -> bytes:
     return LENGTH.pack(len(body)) + body
 
 
-def pack_in_parts(message: object) -> Iterator[bytes]:
+def pack_in_parts(message: object) -> Iterator[memoryview]:
     """The same bytes as `pack` gives, without a copy of any large picture in the message."""
     pieces: list[bytes] = []
     pickle.dump(message, SimpleNamespace(write=pieces.append), pickle.HIGHEST_PROTOCOL)
     pieces[0] = LENGTH.pack(sum(map(len, pieces))) + pieces[0]
     for piece in pieces:
         for start in range(0, len(piece), PART_BYTES):
-            yield piece[start : start + PART_BYTES]
+            yield memoryview(piece)[start : start + PART_BYTES]
 
 
 def receive(file: IO[bytes]) -> Any:
