@@ -20,7 +20,8 @@ ENV PATH=/opt/linetrail/bin:$PATH \
     LINETRAIL_LISTEN=0.0.0.0:50051 \
     LINETRAIL_HTTP=0.0.0.0:8051
 EXPOSE 50051 8051
+# The check goes straight to loopback, whatever http_proxy says.
 HEALTHCHECK --interval=10s --start-period=30s \
-    CMD python -c "import sys, urllib.request as r; r.urlopen(sys.argv[1], timeout=5)" "http://127.0.0.1:${LINETRAIL_HTTP##*:}/readyz"
+    CMD python -c "import sys, urllib.request as r; r.build_opener(r.ProxyHandler({})).open(sys.argv[1], timeout=5)" "http://127.0.0.1:${LINETRAIL_HTTP##*:}/readyz"
 ENTRYPOINT ["linetrail"]
 CMD ["serve"]

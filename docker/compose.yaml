@@ -11,7 +11,8 @@ x-replica: &replica
     LINETRAIL_STORE: postgresql://linetrail@postgres/linetrail
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it to the password for the database}
   volumes:
-    - ./linetrail.toml:/etc/linetrail/linetrail.toml:ro
+    # The folder, because a mount of one file keeps the old one after an editor has saved it.
+    - ./:/etc/linetrail:ro
     - models:/home/linetrail
   depends_on:
     postgres: { condition: service_healthy }
@@ -40,9 +41,7 @@ services:
   nginx:
     image: nginx:1.28-alpine
     ports: [127.0.0.1:50051:50051]
-    volumes:
-      - ./nginx/nginx.conf:/etc/nginx/nginx.conf:ro
-      - ./nginx/replicas.conf:/etc/nginx/replicas.conf:ro
+    volumes: [./nginx:/etc/nginx:ro]
     depends_on: [replica-1, replica-2]
     restart: unless-stopped
 
@@ -61,7 +60,7 @@ services:
     volumes:
       - ./grafana/datasources.yml:/etc/grafana/provisioning/datasources/linetrail.yml:ro
       - ./grafana/dashboards.yml:/etc/grafana/provisioning/dashboards/linetrail.yml:ro
-      - ./grafana/dashboard.json:/etc/grafana/dashboards/linetrail.json:ro
+      - ./grafana:/etc/grafana/dashboards:ro
     restart: unless-stopped
 
 volumes:

@@ -2,6 +2,8 @@ apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
   name: linetrail
+  # kube-prometheus-stack takes only the PodMonitors that bear its Helm release's name:
+  # labels: { release: kube-prometheus-stack }
 spec:
   selector:
     matchLabels: { app: linetrail }

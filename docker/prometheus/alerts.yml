@@ -88,6 +88,18 @@ groups:
       severity: critical
     annotations:
       summary: '{{ $labels.instance }} has lost sightings that it could not store'
+  - alert: LinetrailStoreRewound
+    expr: increase(linetrail_store_rewinds_total[15m]) > 0
+    labels:
+      severity: critical
+    annotations:
+      summary: The store of {{ $labels.instance }} was moved, deleted or put back to an older state
+  - alert: LinetrailMessagesGivenUp
+    expr: sum by (destination) (increase(linetrail_deliveries_total{outcome=~"refused|expired"}[15m])) > 0
+    labels:
+      severity: warning
+    annotations:
+      summary: Some notifications never reached {{ $labels.destination }}
   - alert: LinetrailDeliveryBehind
     expr: min_over_time(linetrail_delivery_backlog[5m]) > 0 and on (instance, destination) rate(linetrail_deliveries_total{outcome="failed"}[5m])
       > 0 or linetrail_delivery_backlog > 1000

@@ -229,6 +229,40 @@ tests:
         summary: a has lost sightings that it could not store
 - interval: 1m
   input_series:
+  - series: linetrail_store_rewinds_total{instance="a"}
+    values: 0x9 1x10
+  alert_rule_test:
+  - alertname: LinetrailStoreRewound
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailStoreRewound
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: critical
+        instance: a
+      exp_annotations:
+        summary: The store of a was moved, deleted or put back to an older state
+- interval: 1m
+  input_series:
+  - series: linetrail_deliveries_total{destination="hook",outcome="refused"}
+    values: 0x9 1x10
+  - series: linetrail_deliveries_total{destination="hook",outcome="sent"}
+    values: 0+1x20
+  alert_rule_test:
+  - alertname: LinetrailMessagesGivenUp
+    eval_time: 9m
+    exp_alerts: []
+  - alertname: LinetrailMessagesGivenUp
+    eval_time: 20m
+    exp_alerts:
+    - exp_labels:
+        severity: warning
+        destination: hook
+      exp_annotations:
+        summary: Some notifications never reached hook
+- interval: 1m
+  input_series:
   - series: linetrail_delivery_backlog{destination="mqtt"}
     values: 0x9 4x10
   - series: linetrail_deliveries_total{destination="mqtt",outcome="failed"}

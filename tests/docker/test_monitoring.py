@@ -3,10 +3,11 @@
 import json
 import re
 import subprocess
+import sys
 
 import yaml
 
-from tests.support.programs import ROOT, eventually, program
+from tests.support.programs import ROOT, eventually, free_port, program
 from tests.support.server import camera_table
 
 DOCKER = ROOT / "docker"
@@ -76,3 +77,9 @@ def test_queries_and_docs_name_the_real_metrics_and_labels(
     )
     for name in re.findall(r"# TYPE linetrail_(?!worker_process)(\w+)", site.get("/metrics")[1]):
         assert f"`{name}`" in documented
+
+
+def test_the_images_health_check_ignores_a_proxy(server):
+    [check] = re.findall(r"(?m)^ *CMD python (.*)", (DOCKER / "Dockerfile").read_text())
+    env = {"LINETRAIL_HTTP": server.url, "http_proxy": f"http://127.0.0.1:{free_port()}"}
+    subprocess.run(["sh", "-c", f"{sys.executable} {check}"], env=env, check=True)
