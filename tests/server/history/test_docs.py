@@ -7,7 +7,10 @@ import sys
 
 import yaml
 
+from linetrail import Store
+from tests.support.clips import clip
 from tests.support.programs import LINETRAIL, ROOT, eventually
+from tests.support.sightings import index
 
 PAGE = (ROOT / "docs/guide.md").read_text() + (ROOT / "docs/history.md").read_text()
 
@@ -19,14 +22,15 @@ def test_a_camera_gives_a_stored_searchable_and_notified_plate(
     site, hook = (next(table for table in tables if key in table) for key in ("store =", "secret"))
     site = re.sub(r"rtsp://[^\"]+", http_camera.url(), re.sub(r"mqtt://[^\"]+", broker.url, site))
     hook = re.sub(r"(?m)^(url|secret|\[\[).*\n", "", hook)
-    http_camera.text = "AB12 CDE"
     server = start_server(config=site + receiver.table("hook", hook))
+    eventually(lambda: (server.metric("frames_analysed_total") or 0) > 15)  # of what is no plate
+    http_camera.text = "AB12 CDE"
     [told] = eventually(broker.sightings)
     assert (told["stage"], told["text"], told["lists"]) == ("new", "AB12 CDE", ["staff"])
     assert eventually(lambda: receiver.taken("hook"))[0]["data"] == told
     assistant = yaml.safe_load(re.search(r"```yaml\n(.*?)```", PAGE, re.S)[1])
     assert set(re.findall(r"linetrail/[\w/]+", str(assistant))) <= dict(broker.messages).keys()
-    search = [LINETRAIL, "search", "ab12cde", "--since", "yesterday", "--server", server.address]
+    search = [LINETRAIL, "search", "--since", "yesterday", "--server", server.address]
     table = subprocess.check_output(search, text=True)
     assert re.fullmatch(r"gate  \d{4}-\d\d-\d\d \d\d:\d\d:\d\d  AB12 CDE  \[staff\]\n", table)
 
@@ -39,8 +43,21 @@ def test_a_camera_gives_a_stored_searchable_and_notified_plate(
     )
     stack.callback(example.kill)
     assert re.fullmatch(r"found .* gate 'AB12 CDE'\n", example.stdout.readline())
-    server.reload(server.config_file.read_text().replace("34A-231.26", "XY34ZZZ"))
+    server.reload(server.config_file.read_text().replace('"AB12CDE"', '"XY34ZZZ"'))
     eventually(lambda: server.logged("reloaded"))
     http_camera.text = "XY34 ZZZ"
     assert re.fullmatch(r"passed .* gate 'AB12 CDE'\n", example.stdout.readline())
     eventually(lambda: "XY34 ZZZ" in receiver.texts("hook"))
+
+
+def test_a_moment_is_found_cut_out_and_forgotten(tmp_path):
+    with Store(tmp_path / "library.db", create=True) as store:
+        (video := tmp_path / "videos/harbour.mp4").parent.mkdir()
+        video.write_bytes(clip("mp4"))
+        index(store, video, "The last ferry leaves at nine.")
+        commands = re.search(r"```sh\n(linetrail search 'nine.*?)```", PAGE, re.S)[1]
+        script = commands.replace("linetrail ", f"{LINETRAIL} ")
+        subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True)
+        assert (tmp_path / re.search(r"clips/\S+mp4", PAGE)[0]).is_file() and not list(
+            store.search()
+        )
