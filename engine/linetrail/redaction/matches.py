@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -11,7 +10,7 @@ from functools import cache
 import numpy as np
 from rapidfuzz import fuzz
 
-from linetrail.geometry import Array
+from linetrail.geometry import Array, Size
 from linetrail.redaction.lives import Life, Lives
 from linetrail.redaction.neighbours import Follower, followers
 from linetrail.redaction.search import SHORTEST_NEAR, Finder, Slice, merged
@@ -23,6 +22,7 @@ BROKEN_WORD = re.compile(r"[@/_-]\n|\.\n[a-z\d]|\n[@.]")  # at a row's end
 SAME_PLACE_SCORE, SAME_TEXT_SCORE = 60, 80  # percent alike
 SHORTEST_PIECE = 3  # characters
 REMEMBERED_SECONDS = 30.0  # how far from a match its pieces and misreadings are looked for
+PERIOD_SECONDS = 10.0  # of the index by time, which keeps a long video's cost in proportion
 EDGE = 1.0  # thicknesses: a line that comes this near to the picture's edge may be cut by it
 
 
@@ -85,24 +85,31 @@ def _echoes(found: list[tuple[Life, Slice]], read: list[Life], lives: Lives) -> 
     A line that is cut by the edge, partly hidden or being typed may be a track of its own.
     """
     sweep = cache(_sweep)
-    hidden = sorted(dict.fromkeys(found), key=lambda match: match[0].start)
-    starts = [life.start for life, _ in hidden]
+    by_period: dict[int, dict[str, set[Life]]] = defaultdict(lambda: defaultdict(set))
+    for life, (start, end) in found:
+        for period in _periods(life.start - REMEMBERED_SECONDS, life.end + REMEMBERED_SECONDS):
+            by_period[period][life.text[start:end]].add(life)
     for other in read:
-        until = bisect_left(starts, other.end + REMEMBERED_SECONDS)
-        for life, (start, end) in hidden[:until]:
-            if life is other or life.end < other.start - REMEMBERED_SECONDS:
-                continue
-            words = life.text[start:end]
-            if min(len(words), len(other.text) + 1) >= max(SHORTEST_NEAR, 0.8 * len(words)) and (
-                place := _place_of(words, other.text, SAME_TEXT_SCORE)
-            ):
-                yield other, place
-            elif piece := _piece_of(words, other.text):
-                size = lives.sizes[other.best_frame]
-                if _overlap(sweep(life), sweep(other)) or _is_at_the_edge(
-                    other, sweep(other), size
+        for period in _periods(other.start, other.end):
+            for words, holders in by_period[period].items():
+                if other in holders:
+                    continue
+                if place := _misreading_of(words, other.text):
+                    yield other, place
+                elif (piece := _piece_of(words, other.text)) and (
+                    _is_at_the_edge(other, sweep(other), lives.sizes[other.best_frame])
+                    or any(_overlap(sweep(life), sweep(other)) for life in holders)
                 ):
                     yield other, piece
+
+
+def _periods(start: float, end: float) -> range:
+    return range(int(start // PERIOD_SECONDS), int(end // PERIOD_SECONDS) + 1)
+
+
+def _misreading_of(words: str, text: str) -> Slice | None:
+    is_long_enough = len(words) >= SHORTEST_NEAR and 100 * len(text) >= SAME_TEXT_SCORE * len(words)
+    return _place_of(words, text, SAME_TEXT_SCORE) if is_long_enough else None
 
 
 def _place_of(words: str, text: str, least_score: float) -> Slice | None:
@@ -133,5 +140,5 @@ def _overlap(a: Array, b: Array) -> bool:
     return bool((a[0] < b[1]).all() and (b[0] < a[1]).all())
 
 
-def _is_at_the_edge(life: Life, sweep: Array, size: tuple[int, int]) -> bool:
+def _is_at_the_edge(life: Life, sweep: Array, size: Size) -> bool:
     return bool(min(*sweep[0], *(size - sweep[1])) < EDGE * life.ribbon().thickness)
