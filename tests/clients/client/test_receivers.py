@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -15,13 +14,24 @@ from linetrail.options import Options, Selection
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_api.v1 import text_tracking_pb2_grpc as pb_grpc
 from linetrail_client import Client, ServerError
+from linetrail_client.receivers import CameraReceiver
 from tests.support.cable import Cable
 from tests.support.clips import clip, encode, sign
 from tests.support.programs import eventually, of_type, until
 from tests.support.server import camera_table
 
 
-def test_a_watcher_that_is_cut_before_its_first_event_loses_no_track(start_server, rtsp_server):
+def test_a_watcher_that_is_cut_before_its_first_event_loses_no_track(
+    start_server, rtsp_server, monkeypatch
+):
+    has_a_place, receive = threading.Event(), CameraReceiver.receive
+
+    def noting_bookmarks(receiver, response):
+        if response.HasField("bookmark"):
+            has_a_place.set()
+        return receive(receiver, response)
+
+    monkeypatch.setattr(CameraReceiver, "receive", noting_bookmarks)
     url = rtsp_server.publish(video=clip("mp4", 100, texts=("GATE 12", "EXIT 7")))
     server = start_server(config=camera_table("gate", url, "fps = 5")).ready()
     eventually(lambda: server.metric("tracks_total"))
@@ -33,8 +43,7 @@ def test_a_watcher_that_is_cut_before_its_first_event_loses_no_track(start_serve
         seen, stop = [], threading.Event()
         pool.submit(seen.extend, client.watch("gate", [Track], stop))
         try:
-            eventually(lambda: server.metric("camera_watchers"))
-            time.sleep(0.5)  # for its first bookmark, which gives no event to wait for
+            eventually(has_a_place.is_set)
             at_the_cut = server.metric("tracks_total")
             cable.cut()
             eventually(lambda: server.metric("tracks_total") >= at_the_cut + 3)

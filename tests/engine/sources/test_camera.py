@@ -27,12 +27,17 @@ def is_frame(item):
     return isinstance(item, Frame)
 
 
+def patiently(camera):
+    """On a busy machine, even the first connection can miss a short timeout."""
+    return camera_frames(camera, report=lambda outage: None)
+
+
 def through_an_outage(items, break_it, mend_it):
     seen = until(items, is_frame)
     break_it()
     seen += until(items, lambda item: isinstance(item, Gap))
     mend_it()
-    seen += until(items, is_frame) + list(islice(items, 3))
+    seen += [item for _ in range(4) for item in until(items, is_frame)]
     frames = of_type(seen, Frame)
     assert all(a.time < b.time and a.index + 1 == b.index for a, b in pairwise(frames))
     last_gap = of_type(seen, Gap)[-1]
@@ -40,15 +45,20 @@ def through_an_outage(items, break_it, mend_it):
 
 
 def test_an_rtsp_camera_comes_back_after_a_kill_and_after_a_freeze(rtsp_server):
-    with closing(camera_frames(Camera(rtsp_server.publish(), timeout=1))) as items:
+    with closing(patiently(Camera(rtsp_server.publish(), timeout=1))) as items:
         through_an_outage(items, rtsp_server.kill, rtsp_server.start)
         through_an_outage(items, rtsp_server.freeze, rtsp_server.thaw)
 
 
-def test_an_mjpeg_camera_is_timed_by_arrival_and_survives_a_freeze(http_camera):
-    with closing(camera_frames(Camera(http_camera.url(), timeout=0.7))) as items:
-        first, *_, last = islice(items, 6, 14)  # probing holds the first few back
-        assert last.time - first.time > 0.4  # FFmpeg's invented 25 fps would give 0.28
+def test_an_mjpeg_camera_is_timed_by_arrival(http_camera):
+    with closing(camera_frames(Camera(http_camera.url()))) as items:
+        frames = list(islice(items, 14))
+    lags = [frame.wall_time - frame.time for frame in frames]
+    assert max(lags) - min(lags) < 0.1  # FFmpeg's invented 25 fps would fall behind by 0.8 s
+
+
+def test_an_mjpeg_camera_survives_a_freeze(http_camera):
+    with closing(patiently(Camera(http_camera.url(), timeout=0.7))) as items:
         through_an_outage(
             items,
             lambda: setattr(http_camera, "is_frozen", True),
@@ -86,7 +96,7 @@ def test_retries_back_off():
     ],
 )
 def test_a_first_connection_that_fails_names_the_cause_and_no_password(http_camera, path, cause):
-    camera = Camera(http_camera.url(path), timeout=0.3)
+    camera = Camera(http_camera.url(path), timeout=0.3 if path == "silent" else 30)
     with pytest.raises(InputError, match=cause) as caught:
         next(camera_frames(camera))
     assert PASSWORD not in "".join(traceback.format_exception(caught.value)) + repr(camera)

@@ -30,7 +30,6 @@ frame_pixels = 500_000
 picture_pixels = 500_000
 spool_bytes = 5000
 message_bytes = 1_000_000
-idle_seconds = 1
 """
 
 
@@ -44,6 +43,12 @@ def limited(tmp_path_factory):
             resource.prlimit(worker.pid, resource.RLIMIT_DATA, (cap, cap))
         yield server
         assert server.metric("worker_restarts_total") == 0
+
+
+@pytest.fixture(scope="module")
+def impatient(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("impatient"), config="limits.idle_seconds = 1") as server:
+        yield server.ready()
 
 
 @pytest.fixture(autouse=True)
@@ -115,7 +120,7 @@ def test_pictures_that_find_no_room_are_refused_unread(start_server):
     assert server.client.detect(sign()).lines
 
 
-def test_a_full_server_refuses_at_once_and_an_idle_stream_loses_its_place(limited):
+def test_a_full_server_refuses_at_once(limited):
     requests = queue.Queue()
     requests.put(config())
     idle = limited.stub.Track(iter(requests.get, None))
@@ -124,17 +129,26 @@ def test_a_full_server_refuses_at_once_and_an_idle_stream_loses_its_place(limite
     assert refused.code() is Code.RESOURCE_EXHAUSTED
     assert "limit of 1 streams" in refused.details()
     assert limited.get("/readyz")[0] == 200
+    idle.cancel()
+    requests.put(None)
+
+
+def test_an_idle_stream_loses_its_place(impatient):
+    requests = queue.Queue()
+    requests.put(config())
+    idle = impatient.stub.Track(iter(requests.get, None))
+    assert next(idle).accepted.stream_id
     assert next(idle).failure.message == "nothing arrived for 1 s"
     assert idle.code() is Code.DEADLINE_EXCEEDED
     requests.put(None)
 
 
-def test_a_client_that_never_reads_loses_its_place(limited):
+def test_a_client_that_never_reads_loses_its_place(impatient):
     small_window = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]
-    with grpc.insecure_channel(limited.address, small_window) as channel:
+    with grpc.insecure_channel(impatient.address, small_window) as channel:
         endless = itertools.chain([config()], itertools.repeat(chunk(clip())))
         call = TextTrackingServiceStub(channel).Track(endless)
-        eventually(lambda: "receive while you send" in limited.log_text)
+        eventually(lambda: "receive while you send" in impatient.log_text)
         call.cancel()
 
 
