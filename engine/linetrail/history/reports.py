@@ -30,13 +30,11 @@ def write_jsonl(file: TextIO, hits: Iterable[Hit]) -> None:
 def write_csv(
     file: TextIO, hits: Iterable[Hit], gaps: Iterable[CameraGap] = (), zone: tzinfo | None = None
 ) -> None:
-    """Each gap, newest first, is a row among the hits of its time. Times are local by default."""
+    """Each gap is a row among the hits of its time. Times are local by default."""
     writer = csv.DictWriter(file, COLUMNS, extrasaction="ignore")
     writer.writeheader()
-    rows = heapq.merge(
-        map(_row_of_hit, hits), map(_row_of_gap, gaps), key=lambda row: -row.get("wall_time", 0)
-    )
-    for row in rows:
+    gap_rows = sorted(map(_row_of_gap, gaps), key=_age)
+    for row in heapq.merge(map(_row_of_hit, hits), gap_rows, key=_age):
         row |= {name: spreadsheet_cell(cell) for name, cell in row.items() if isinstance(cell, str)}
         row |= {name: clock_time(row.get(name), zone) for name in ("wall_time", "wall_end")}
         writer.writerow(row)
@@ -90,6 +88,10 @@ def clock_time(wall_time: float | None, zone: tzinfo | None = None) -> str:
         return ""
     moment = datetime.fromtimestamp(wall_time, UTC).astimezone(zone)
     return moment.isoformat(timespec="milliseconds")
+
+
+def _age(row: Row) -> float:
+    return -float(row.get("wall_time", 0))
 
 
 def _row_of_hit(hit: Hit) -> Row:
