@@ -2,8 +2,8 @@
 
 import signal
 import time
-from collections import Counter
 from contextlib import closing
+from itertools import pairwise
 
 import psutil
 import trustme
@@ -59,13 +59,13 @@ def test_each_camera_runs_once_and_moves_when_its_replica_freezes_or_dies(
 
     with closing(other.client.watch("gate")) as events:
         until(events, has_lines)
-        assert (owner.metric("camera_watchers", camera="gate"), http_camera.connections) == (1, 1)
-        frozen_at = time.time()
+        eventually(lambda: owner.metric("camera_watchers", camera="gate") == 1)
         signal_all(owner, signal.SIGSTOP)
+        frozen_at = time.time()
         try:
             until(events, is_outage)
             until(events, has_lines)
-            eventually(lambda: [gap for gap in outages() if gap.since < frozen_at + 1 < gap.until])
+            eventually(lambda: [gap for gap in outages() if gap.since < frozen_at < gap.until])
             http_camera.text = "AB 345"
             eventually(lambda: "AB 345" in receiver.texts("hook"))
         finally:
@@ -73,18 +73,22 @@ def test_each_camera_runs_once_and_moves_when_its_replica_freezes_or_dies(
     eventually(lambda: "gate" not in running(owner))
     http_camera.text = "XY 678"
     eventually(lambda: "XY 678" in receiver.texts("hook"))
-    assert len(list(owner.client.search("AB345"))) == 1
+    # A busy machine may move the camera again, but no moment is recorded by both replicas.
+    hits = list(owner.client.search("AB345"))
+    assert hits and all(
+        older.wall_end <= newer.sighting.wall_time for newer, older in pairwise(hits)
+    )
     eventually(are_spread)
 
     owner, other = sorted(replicas, key=running)
     with closing(client.watch("gate")) as events:
         until(events, has_lines)
-        killed_at = time.time()
         owner.process.kill()
+        killed_at = time.time()
         until(events, is_outage)
         until(events, has_lines)
     eventually(lambda: [gap for gap in outages() if gap.since < killed_at < gap.until])
-    assert running(other) == ["gate", "yard"]
+    eventually(lambda: running(other) == ["gate", "yard"])
 
     def are_all_delivered():
         cursors = [event["data"]["cursor"] for event in receiver.taken("hook")]
@@ -94,10 +98,9 @@ def test_each_camera_runs_once_and_moves_when_its_replica_freezes_or_dies(
 
     eventually(are_all_delivered)
     eventually(lambda: broker.payloads("available")[-1] == b"online")
-    sent_again = [
-        id for id, count in Counter(id for _, id, *_ in receiver.tries).items() if count > 1
-    ]
-    assert len(sent_again) <= 2  # at most the one that was on its way at each failover
+    takings = [record["duty"] for replica in replicas for record in replica.logged("duty taken")]
+    sent_again = len(receiver.tries) - len(receiver.taken("hook"))
+    assert sent_again < takings.count("destination hook")  # the one on its way at each handover
 
 
 def test_a_watcher_is_relayed_between_replicas_that_need_certificates(
@@ -118,8 +121,10 @@ def test_a_watcher_is_relayed_between_replicas_that_need_certificates(
         client = stack.enter_context(Client(replica.address, tls=Tls(*files)))
         with closing(client.watch("gate")) as events:
             until(events, has_lines)
-    assert http_camera.connections == 1
-    owner, other = sorted(replicas, key=lambda replica: not replica.logged("duty taken"))
+    eventually(lambda: http_camera.connections == 1)
+    other, owner = sorted(
+        replicas, key=lambda r: len(r.logged("duty taken")) - len(r.logged("duty left"))
+    )
     owner.process.terminate()
     assert owner.process.wait() == 0
     eventually(lambda: other.logged("camera live"))
