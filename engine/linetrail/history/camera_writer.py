@@ -18,6 +18,8 @@ from linetrail.history.repeats import announcements
 from linetrail.history.schema import IN_VIEW, cameras, sightings
 from linetrail.history.sightings import free_ids, put
 
+SET_BACK_SECONDS = 600.0  # a report that is older than the last by this much shows a wrong clock
+
 
 @dataclass(frozen=True)
 class Opened:
@@ -154,6 +156,9 @@ def _watch(connection: sa.Connection, watched: Watched) -> None:
     times = {"watched_until": watched.until}
     if not row or row.known_since is None:
         times["known_since"] = watched.since
+    elif row.watched_until > watched.until + SET_BACK_SECONDS:
+        gaps.cut_off(connection, name, watched.since)
+        times["known_since"] = min(row.known_since, watched.since)
     elif row.watched_until < watched.since:
         # If the stream went on unbroken, the store has been put back to an older copy.
         reason = GapReason.DISCONNECTED if watched.resumes else GapReason.MISSED

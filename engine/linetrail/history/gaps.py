@@ -31,6 +31,13 @@ def add(connection: sa.Connection, gap: CameraGap) -> None:
     upsert(connection, gaps, camera=gap.camera, reason=gap.reason.value, **values)
 
 
+def cut_off(connection: sa.Connection, camera: str, now: float) -> None:
+    """For a clock that was ahead and has been put right. Its gaps would hide all that follow."""
+    is_own = gaps.c.camera == camera
+    connection.execute(gaps.delete().where(is_own, gaps.c.since >= now))
+    connection.execute(gaps.update().where(is_own, gaps.c.until > now).values(until=now))
+
+
 def longest(connection: sa.Connection, query: Query) -> tuple[list[CameraGap], int]:
     """The longest gaps that reach into the query's time, newest first, and how many are left."""
     select = stored(query)

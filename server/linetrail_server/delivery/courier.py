@@ -103,8 +103,8 @@ class Courier:
                     progress = await self._tell(send, progress, message)
             if progress != self._progress:
                 await self._save(progress)
-            if batch.reached == before.cursor:
-                await asyncio.sleep(RETRY_SECONDS if self.backlog else 0)  # the store is behind
+            if batch.reached == before.cursor and self.backlog:
+                await asyncio.sleep(RETRY_SECONDS)  # the store was put back, and will skip ahead
             with suppress(TimeoutError):
                 async with asyncio.timeout(RECHECK_SECONDS):
                     await self._head.passes(batch.reached)

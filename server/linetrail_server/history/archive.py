@@ -51,9 +51,10 @@ class Archive:
 
     async def open(self) -> None:
         """Refuse a store that cannot become usable. A database server may yet come."""
-        if path := self.store.database.path:
-            self._resources.enter_context(claim(path))
         try:
+            await in_thread(self.store.database.open)
+            if path := self.store.database.path:
+                self._resources.enter_context(claim(path))
             self.head.reach(await in_thread(partial(self._commit, [])))
         except StoreUnavailableError as error:
             if not self.replica:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable
 
 from linetrail.history.records import Hit, Notice, Page, PictureView, Query
 from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.history.archive import Archive
+from linetrail_server.history.health import RETRY_SECONDS
 from linetrail_server.refusal import Code, Refusal
 
 
@@ -51,6 +53,8 @@ async def watch_sightings(
     while True:
         await archive.head.passes(cursor)
         batch = await call(outbox.after, cursor)
+        if batch.reached == cursor:  # the store has been put back, and is about to skip ahead
+            await asyncio.sleep(RETRY_SECONDS)
         if batch.missed:
             cursor += batch.missed
             await send(pb.WatchSightingsResponse(cursor=cursor, missed=batch.missed))

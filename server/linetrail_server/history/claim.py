@@ -17,7 +17,6 @@ def claim(store: Path) -> IO[bytes]:
     """
     path = f"{store.resolve()}-server"
     try:
-        store.parent.mkdir(parents=True, exist_ok=True)
         file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
     except OSError as error:
         raise StoreError(f"cannot write beside {store}: {error.strerror}") from None

@@ -109,6 +109,13 @@ def test_time_that_a_restore_took_from_a_running_stream_is_a_gap(store):
     assert store.page(Query()).gaps == (CameraGap("gate", NOW - 60, NOW - 2, GapReason.MISSED),)
 
 
+def test_one_start_with_the_clock_a_year_ahead_hides_no_later_gap(store):
+    starts = NOW - 900, NOW + 3e7, NOW - 500, NOW - 100
+    record(store, *(Watched("gate", str(start), start, start + 50, True) for start in starts))
+    found = [(gap.since, gap.until) for gap in store.page(Query()).gaps if not gap.ongoing]
+    assert found == [(NOW - 450, NOW - 100), (NOW - 850, NOW - 500)]
+
+
 def test_a_fields_changes_are_stored_once_and_read_oldest_first(store, monkeypatch):
     monkeypatch.setattr(values, "BATCH", 2)
     changes = [
