@@ -1,1 +1,0 @@
-"""Training of the network that compares two views of a line."""
