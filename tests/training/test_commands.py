@@ -1,7 +1,5 @@
 """Each training command, for a few steps on synthetic pictures."""
 
-import shutil
-
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -66,30 +64,6 @@ def test_a_command_writes_a_new_model_that_works(scenes, tmp_path, file, command
     run(*command, scenes, "--out", tmp_path)
     assert (tmp_path / file).read_bytes() != (models.SHIPPED / file).read_bytes()
     assert f_of(models.Models.load(tmp_path), scenes) > 0.5
-
-
-def test_the_appearance_network_can_be_trained_and_other_folders_need_none(scenes, tmp_path):
-    file = models.APPEARANCE_FILE
-    strips = np.random.default_rng(0).normal(size=(1, 6, 24, 64)).astype(np.float32)
-    shutil.copy(models.SHIPPED / models.LINKS_FILE, tmp_path)
-    shipped = models.Models.load(tmp_path).appearance(strips)
-    run("appearance", scenes, "--out", tmp_path, "--steps", 4, "--fine-tune")
-    assert (tmp_path / file).exists()
-    trained = models.Models.load(tmp_path).appearance(strips)
-    assert trained.shape == shipped.shape and not np.allclose(trained, shipped)
-
-
-def test_the_script_finder_can_be_trained(scenes, tmp_path, monkeypatch):
-    from linetrail.reading.script_finder import SCRIPTS, script_probabilities
-    from linetrail_training.synthesis import phrases
-
-    # A small machine has no translated messages.
-    monkeypatch.setattr(phrases, "phrases", lambda locale, _: ["слова", "λέξεις"])
-    monkeypatch.setattr(phrases, "LANGUAGES", {name: {"ru": "Cyrillic"} for name in SCRIPTS})
-    run("scripts", scenes, "--out", tmp_path, "--phrases", 20, "--steps", 3)
-    network = models.Models.load(tmp_path).scripts
-    found = script_probabilities(network, np.zeros((48, 480, 3), np.uint8))
-    assert found.shape == (2, len(SCRIPTS)) and np.allclose(found.sum(axis=1), 1)
 
 
 def test_the_text_map_learns_from_nothing(scenes):

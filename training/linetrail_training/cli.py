@@ -70,6 +70,7 @@ def synthesise(
     """Draw text in many scripts on the text-free parts of the folders' pictures."""
     from linetrail_training.synthesis.hard_cases import greyless_scene, lookalike_scene
     from linetrail_training.synthesis.scenes import random_scene, write_scenes
+    from linetrail_training.synthesis.stock import installed_stock
 
     draw = {
         SceneKind.MIXED: random_scene,
@@ -77,7 +78,7 @@ def synthesise(
         SceneKind.GREYLESS: greyless_scene,
     }[kind]
     photographs = [example for folder in folders or [] for example in training_part(folder)]
-    write_scenes(out, range(count), photographs, seed, draw)
+    write_scenes(out, range(count), installed_stock(), photographs, seed, draw)
 
 
 @app.command()
@@ -113,24 +114,6 @@ def characters(
 
     parts = [training_part(folder) for folder in folders]
     train_characters(detector_in(out), parts, out, pictures, steps, seed, fine_tune)
-
-
-@app.command()
-def appearance(
-    out: Out,
-    folders: Annotated[
-        list[Path] | None, typer.Argument(help="Labelled folders, for real words and scenery.")
-    ] = None,
-    steps: Steps = 60_000,
-    seed: Seed = 0,
-    fine_tune: FineTune = False,
-) -> None:
-    """Train the network that tells whether two views show the same text. Run it again to resume."""
-    from linetrail_training.appearance.train import train_appearance
-
-    out.mkdir(parents=True, exist_ok=True)
-    examples = [example for folder in folders or [] for example in training_part(folder)]
-    train_appearance(examples, out, steps, seed, fine_tune)
 
 
 @app.command()
@@ -190,22 +173,6 @@ def cascade(folders: Folders, out: Out, pictures: Pictures = 800, seed: Seed = 0
     models.save(
         out / models.CASCADE_FILE, fit_cascade(parts, pictures, np.random.default_rng(seed))
     )
-
-
-@app.command()
-def scripts(
-    folders: Folders,
-    out: Out,
-    phrases: Annotated[int, typer.Option(help="Phrases to draw.", min=1)] = 50_000,
-    steps: Steps = 9000,
-    seed: Seed = 0,
-) -> None:
-    """Train the network that names a line's script. The folders hold Latin or CJK text only."""
-    from linetrail_training.scripts import train_scripts
-
-    out.mkdir(parents=True, exist_ok=True)
-    examples = [example for folder in folders for example in training_part(folder)]
-    train_scripts(examples, out, phrases, steps, seed)
 
 
 def main() -> None:

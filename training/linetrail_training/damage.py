@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from linetrail.geometry import Array
+from linetrail_training.synthesis.chance import between, log_uniform
 
-GRAIN = np.random.default_rng(0).normal(0, 1, (512, 512, 3)).astype(np.float32)
+GRAIN = np.random.default_rng(0).normal(0, 1, 500_000).astype(np.float32)
 
 
 def recolour(picture: Array, rng: Generator) -> Array:
@@ -32,18 +33,60 @@ def blur(picture: Array, most: float, rng: Generator) -> Array:
     return cv2.filter2D(picture, -1, kernel / kernel.sum())
 
 
+def grainy(picture: Array, strength: float, rng: Generator) -> Array:
+    start = between(0, 9999, rng)
+    grain = np.resize(GRAIN[start : start + picture.size], picture.shape)
+    return cv2.addWeighted(picture, 1, grain, strength, 0, dtype=cv2.CV_8U)
+
+
+def compressed(picture: Array, quality: int, rng: Generator) -> Array:
+    """Through JPEG, with its blocks falling anywhere."""
+    left, top = between(0, 7, rng), between(0, 7, rng)
+    padded = cv2.copyMakeBorder(picture, top, 0, left, 0, cv2.BORDER_REPLICATE)
+    _, packed = cv2.imencode(".jpg", padded, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))[top:, left:]
+
+
+def unevenly_lit(picture: Array, rng: Generator) -> Array:
+    """Patches of shade, and sometimes of glare."""
+    height, width = picture.shape[:2]
+    gains = rng.integers(65, 135, (2, width // height + 2, 1), np.uint8).repeat(3, 2)
+    picture = cv2.multiply(picture, cv2.resize(gains, (width, height)), scale=0.01)
+    if rng.random() < 0.2:
+        glare = rng.random((3, 2 * width // height + 2, 1)).repeat(3, 2) ** 4 * 150
+        picture = cv2.add(picture, cv2.resize(glare.astype(np.uint8), (width, height)))
+    return picture
+
+
 def damage(picture: Array, thickness: float, rng: Generator) -> Array:
-    """Spoil a crop of at most 384 px, but leave text of this thickness legible."""
+    """Spoil a crop of a scene, but leave text of this thickness legible."""
     picture = recolour(picture, rng)
     if rng.random() < 0.3:
         picture = blur(picture, min(0.4 + thickness / 25, 2.5), rng)
     if rng.random() < 0.2:
-        y, x = rng.integers(128, size=2)
-        grain = GRAIN[y : y + picture.shape[0], x : x + picture.shape[1]]
-        picture = cv2.addWeighted(picture, 1, grain, rng.uniform(1, 9), 0, dtype=cv2.CV_8U)
+        picture = grainy(picture, rng.uniform(1, 9), rng)
     if rng.random() < 0.25:
-        _, packed = cv2.imencode(
-            ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(20, 80))]
-        )
-        picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+        picture = compressed(picture, between(20, 80, rng), rng)
     return picture
+
+
+def filmed(strip: Array, height: int, least_rows: int, outdoors: bool, rng: Generator) -> Array:
+    """Through a lens, a sensor on which it has `least_rows` or more, and a codec, to `height`."""
+    aspect = strip.shape[1] / len(strip)
+    if outdoors and rng.random() < 0.5:
+        strip = unevenly_lit(strip, rng)
+    if rng.random() < (0.45 if outdoors else 0.12):
+        strip = blur(strip, 20 / least_rows, rng)
+    rows = min(int(log_uniform(least_rows, 60, rng)), len(strip))
+    shrinking = cv2.INTER_AREA if rng.random() < 0.8 else cv2.INTER_LINEAR
+    strip = cv2.resize(strip, (max(round(aspect * rows), 4), rows), interpolation=shrinking)
+    if rng.random() < 0.02:  # interlaced
+        strip[::2] = np.roll(strip[::2], 1, 1)
+    if rng.random() < 0.15:  # sharpened
+        amount = rng.uniform(0.3, 1.2)
+        strip = cv2.addWeighted(strip, 1 + amount, cv2.blur(strip, (3, 3)), -amount, 0)
+    if rng.random() < 0.25:
+        strip = grainy(strip, rng.uniform(1, 8), rng)
+    if rng.random() < 0.7:
+        strip = compressed(strip, between(45 if rows < 18 else 20, 92, rng), rng)
+    return cv2.resize(strip, (max(round(aspect * height), 8), height))

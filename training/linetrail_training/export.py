@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
@@ -10,7 +11,14 @@ import torch
 from torch import Tensor, nn
 
 
-def export_onnx(network: nn.Module, example: Tensor, free_axes: dict[int, str], path: Path) -> None:
+def export_onnx(
+    network: nn.Module,
+    example: Tensor,
+    free_axes: dict[int, str],
+    path: Path,
+    input_name: str = "input",
+    output_names: Sequence[str] = ("output",),
+) -> None:
     """Batch norms stay unfolded, so that the file can be trained further."""
     partial = path.with_suffix(".partial")
     with warnings.catch_warnings(action="ignore"):  # the newer exporter needs onnxscript
@@ -18,9 +26,9 @@ def export_onnx(network: nn.Module, example: Tensor, free_axes: dict[int, str], 
             network.eval(),
             (example,),
             partial,
-            input_names=["input"],
-            output_names=["output"],
-            dynamic_axes={"input": free_axes},
+            input_names=[input_name],
+            output_names=list(output_names),
+            dynamic_axes={input_name: free_axes},
             do_constant_folding=False,
             dynamo=False,
         )

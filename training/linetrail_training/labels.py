@@ -20,6 +20,8 @@ from linetrail.geometry.ribbon import Ribbon, unit
 LABELS_FILE = "labels.jsonl"
 SURE_GAP = 0.9  # thicknesses; words nearer than this are one line
 DOUBTFUL_GAP = 1.6  # thicknesses; between the two, people disagree
+THINNEST_READ = 5  # px
+NARROWEST_LETTER = 0.2  # thicknesses; with less room, the outline does not follow the text
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,21 @@ class Example:
             ribbon_of(r["polygon"], r.get("text")) for r in self.regions if not r.get("ignore")
         )
         return [ribbon for ribbon in found if min(ribbon.thickness, ribbon.length) >= 1]
+
+    @cached_property
+    def readable_lines(self) -> list[tuple[Ribbon, str]]:
+        """Each region that has its text, with a ribbon that runs the way that the text does."""
+        found = []
+        for region in self.regions:
+            points, text = np.array(region["polygon"], float), region.get("text") or ""
+            text, half = " ".join(text.split()), len(points) // 2
+            # In the public sets, a "#" stands for a letter that could not be made out.
+            if region.get("ignore") or not text or "#" in text or len(points) % 2:
+                continue
+            ribbon = Ribbon(points[:half], points[half:][::-1])
+            if ribbon.thickness >= THINNEST_READ and ribbon.aspect > NARROWEST_LETTER * len(text):
+                found.append((ribbon, text))
+        return found
 
     @cached_property
     def ignored(self) -> list[Array]:

@@ -5,7 +5,13 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+INPUT_MIDDLE, INPUT_SPREAD = 128, 64
 HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # emulated, it is many times slower
+
+
+def normalised(pictures: Tensor) -> Tensor:
+    """From (count, height, width, 3) bytes to planes, in which mid grey is 0."""
+    return (pictures.permute(0, 3, 1, 2).float() - INPUT_MIDDLE) / INPUT_SPREAD
 
 
 def run(network: nn.Module, batch: Tensor) -> Tensor:

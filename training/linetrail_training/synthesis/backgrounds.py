@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from linetrail.geometry import Array
 from linetrail_training.labels import Example
+from linetrail_training.synthesis.chance import pick
 
 PATTERN_SHARE, PLAIN_SHARE = 0.15, 0.1
 
@@ -15,8 +16,8 @@ PATTERN_SHARE, PLAIN_SHARE = 0.15, 0.1
 def colour(rng: Generator) -> Array:
     """Greys, blacks and whites are as common on signs as hues are."""
     hue = rng.uniform(0, 255, 3)
-    grey = rng.choice([0, 255, rng.uniform(0, 255)])
-    return np.asarray(hue + (grey - hue) * rng.choice([0, 0.7, 0.95]))
+    grey = pick((0, 255, 255 * rng.random()), rng)
+    return np.asarray(hue + (grey - hue) * pick((0, 0, 0.7, 0.9, 0.97), rng))
 
 
 def clouds(size: int, rng: Generator) -> Array:

@@ -9,25 +9,21 @@ from numpy.random import Generator
 from linetrail.geometry import Array
 from linetrail.geometry.ribbon import Ribbon
 from linetrail_training.labels import Example
-from linetrail_training.synthesis import scripts
 from linetrail_training.synthesis.backgrounds import pattern, random_background
-from linetrail_training.synthesis.lettering import (
-    FONT_SIZE,
-    MARGIN,
-    Block,
-    badge,
-    draw,
-    load_font,
-    rows,
-)
-from linetrail_training.synthesis.scenes import SCENE_SIZE, VISIBILITY, compose
+from linetrail_training.synthesis.chance import between
+from linetrail_training.synthesis.fonts import FONT_SIZE
+from linetrail_training.synthesis.lettering import MARGIN, Block, badge, one_row, random_row
+from linetrail_training.synthesis.painting import VISIBILITY
+from linetrail_training.synthesis.scenes import SCENE_SIZE, compose
+from linetrail_training.synthesis.stock import Stock
+from linetrail_training.synthesis.typesetting import typeset
 
 LEAST_SPREAD = 20  # grey levels across a line
 
 
-def pictogram_row(rng: Generator) -> Block:
-    file, symbols = scripts.pictograms(int(rng.integers(1, 6)), rng)
-    return Block(np.pad(draw(symbols, load_font(file)), MARGIN), [])
+def pictogram_row(stock: Stock, rng: Generator) -> Block:
+    symbols, font = stock.pictograms(between(1, 5, rng), rng)
+    return Block(np.pad(typeset(symbols, font, rng).ink, MARGIN), [])
 
 
 def bays(rng: Generator) -> Block:
@@ -47,29 +43,35 @@ def bays(rng: Generator) -> Block:
     return Block(np.pad(ink, MARGIN), [])
 
 
-def short_row(rng: Generator) -> Block:
-    return rows(scripts.choose_script(rng), 1, 1, rng)
+def short_row(stock: Stock, rng: Generator) -> Block:
+    return one_row(random_row(stock, stock.language(rng), 3, rng))
 
 
-def lookalike_scene(photographs: list[Example], rng: Generator) -> tuple[Array, list[Ribbon]]:
+def lookalike_scene(
+    stock: Stock, photographs: list[Example], rng: Generator
+) -> tuple[Array, list[Ribbon]]:
     """A little text among pictograms, windows and railings."""
     ground = (
         pattern(SCENE_SIZE, rng)
         if rng.random() < 0.3
         else random_background(photographs, SCENE_SIZE, rng)
     )
-    kinds = short_row, pictogram_row, bays, pictogram_row, short_row, bays
-    return compose(ground, ((kind(rng), True) for kind in kinds), rng)
+    blocks: list[Block] = []
+    for _ in range(2):
+        blocks += short_row(stock, rng), pictogram_row(stock, rng), bays(rng)
+    return compose(ground, ((block, True) for block in blocks), rng)
 
 
-def greyless_scene(photographs: list[Example], rng: Generator) -> tuple[Array, list[Ribbon]]:
+def greyless_scene(
+    stock: Stock, photographs: list[Example], rng: Generator
+) -> tuple[Array, list[Ribbon]]:
     """Short text and pictograms in hue alone. In grey, only an unrelated background shows."""
     kinds = badge, short_row, pictogram_row, badge, short_row
     ground = random_background(photographs, SCENE_SIZE, rng)
-    scene, lines = compose(ground, ((kind(rng), True) for kind in kinds), rng)
+    scene, lines = compose(ground, ((kind(stock, rng), True) for kind in kinds), rng)
     grey = (scene @ VISIBILITY).astype(np.float32)
     if any(line.straighten(grey, 16).std() < LEAST_SPREAD for line in lines):
-        return greyless_scene(photographs, rng)  # that line would not show in any channel
+        return greyless_scene(stock, photographs, rng)  # that line would not show in any channel
     hue = rng.normal(size=3)
     hue -= hue @ VISIBILITY
     shown = random_background(photographs, SCENE_SIZE, rng) @ VISIBILITY - 128

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageDraw, ImageFont
 
 from linetrail.geometry import Array
 from linetrail.geometry.ribbon import Ribbon
-from linetrail_training.synthesis import scripts
+from linetrail_training.synthesis import phrases
+from linetrail_training.synthesis.chance import between, pick
+from linetrail_training.synthesis.fonts import FONT_SIZE, Font
+from linetrail_training.synthesis.languages import ENGLISH, Language
+from linetrail_training.synthesis.stock import Stock
+from linetrail_training.synthesis.typesetting import Row, random_style, typeset
 
-FONT_SIZE = 40  # px; blocks are drawn at this size and scaled when they are placed
 MARGIN = 16  # px around a block, for outlines and plates
 
 
@@ -23,22 +25,27 @@ MARGIN = 16  # px around a block, for outlines and plates
 class Block:
     ink: Array  # (height, width) uint8 coverage
     lines: list[Ribbon]
+    row: Row | None = None  # if the block is one row, which then lies MARGIN from its edges
     cells: Sequence[tuple[slice, slice]] = ()  # parts of `ink` that have a ground of their own
+    highlight: tuple[slice, slice] | None = None  # a word that is picked out, as by a selection
     glows: bool = False  # lamps on a dark panel
     slanted: bool = False  # always seen from a side
     sizes: tuple[float, float] | None = None  # px that FONT_SIZE may become
 
 
-@lru_cache(maxsize=1024)
-def load_font(file: str) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(file, FONT_SIZE)
+def random_row(
+    stock: Stock, language: Language, length: int, rng: Generator, font: Font | None = None
+) -> Row:
+    """A phrase about as wide as `length` Latin letters."""
+    text = phrases.phrase(stock, language, length, rng)
+    style = random_style(text, language, rng)
+    return typeset(text, font or stock.font(language, rng), rng, language, style)
 
 
-def draw(text: str, font: ImageFont.FreeTypeFont) -> Array:
-    """The text's ink, cut tight."""
-    canvas = Image.new("L", (FONT_SIZE * (len(text) + 2) * 5 // 4, FONT_SIZE * 3))
-    ImageDraw.Draw(canvas).text((FONT_SIZE // 2, FONT_SIZE // 2), text, 255, font)
-    return np.asarray(canvas.crop(canvas.getbbox() or (0, 0, 4, 4)))
+def one_row(row: Row) -> Block:
+    ink = cv2.copyMakeBorder(row.ink, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_CONSTANT)
+    box = np.array([0, 0, *row.ink.shape[::-1]], float) + MARGIN
+    return Block(ink, [level_ribbon(box)], row)
 
 
 def stack(parts: list[Array], gaps: list[int], align: float) -> tuple[Array, list[Array]]:
@@ -61,63 +68,48 @@ def level_ribbon(box: Array) -> Ribbon:
     return tight.padded(0.06, 0.06)  # people leave about this much around a word
 
 
-def spaced(text: str, font: ImageFont.FreeTypeFont, gap: int) -> Array:
-    """A row with extra room between its characters."""
-    canvas = Image.new("L", ((2 * FONT_SIZE + gap) * (len(text) + 1), FONT_SIZE * 3))
-    pen, x = ImageDraw.Draw(canvas), FONT_SIZE / 2
-    for character in text:
-        pen.text((x, FONT_SIZE // 2), character, 255, font)
-        x += font.getlength(character) + gap
-    return np.asarray(canvas.crop(canvas.getbbox()))
-
-
-def rows(script: scripts.Script, count: int, words: int, rng: Generator) -> Block:
-    font = load_font(scripts.choose_font(script, rng))
-    loose = (script.square or script.language == "en") and rng.random() < 0.2
-    gap = int(rng.uniform(0.1, 0.9 if script.square else 0.4) * FONT_SIZE)
-    texts = [
-        scripts.phrase(script, words and int(rng.integers(1, words + 1)), rng) for _ in range(count)
-    ]
-    parts = [spaced(text, font, gap) if loose else draw(text, font) for text in texts]
-    leading = int(rng.uniform(0.08, 0.7) * FONT_SIZE)
-    ink, boxes = stack(parts, [leading] * count, rng.choice([0, 0.5]))
+def paragraph(stock: Stock, language: Language, lengths: list[int], rng: Generator) -> Block:
+    font = stock.font(language, rng)
+    parts = [random_row(stock, language, length, rng, font).ink for length in lengths]
+    leading = int(rng.uniform(0.08, 0.75) * FONT_SIZE)
+    ink, boxes = stack(parts, [leading] * len(parts), pick((0, 0.5), rng))
     return Block(ink, [level_ribbon(box) for box in boxes])
 
 
-def page(rng: Generator) -> Block:
+def page(stock: Stock, rng: Generator) -> Block:
     """Lines so long that a crop shows neither end, as in documents and subtitles."""
-    script = scripts.choose_script(rng) if rng.random() < 0.6 else scripts.SCRIPTS[0]
-    font = load_font(scripts.choose_font(script, rng))
-    count, words = int(rng.choice([1, 1, 2, 2, 5, 9, 14])), 6 if script.square else 9
-    parts = [draw(scripts.phrase(script, words, rng), font) for _ in range(count)]
-    ink, boxes = stack(
-        parts, [int(rng.uniform(0.1, 0.8) * FONT_SIZE)] * count, rng.choice([0, 0.5])
-    )
-    return Block(ink, [level_ribbon(box) for box in boxes])
+    return paragraph(stock, stock.language(rng), [50] * pick((1, 1, 2, 2, 5, 9, 14), rng), rng)
 
 
-def bilingual(script: scripts.Script, rng: Generator) -> Block:
-    """A heading with smaller lines of another script close by."""
-    parts = []
-    for index, row_script in enumerate([script, *[scripts.SCRIPTS[0]] * int(rng.integers(1, 3))]):
-        font = load_font(scripts.choose_font(row_script, rng))
-        ink = draw(scripts.phrase(row_script, int(rng.integers(1, 3)) + bool(index), rng), font)
-        zoom = rng.uniform(0.5, 0.9) if index else rng.uniform(1, 1.6)
-        parts.append(cv2.resize(ink, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
+def lone_character(stock: Stock, language: Language, rng: Generator) -> Block:
+    text = stock.word(language.code, rng)[0] if language.square else phrases.token(rng)[0]
+    return one_row(typeset(text, stock.font(language if language.square else ENGLISH, rng), rng))
+
+
+def bilingual(stock: Stock, language: Language, rng: Generator) -> Block:
+    """A heading with smaller lines in English close by."""
+    heading = random_row(stock, language, between(4, 10, rng), rng).ink
+    parts = [zoomed(heading, rng.uniform(1, 1.6))]
+    for _ in range(between(1, 2, rng)):
+        line = random_row(stock, ENGLISH, between(8, 16, rng), rng).ink
+        parts.append(zoomed(line, rng.uniform(0.5, 0.9)))
     gaps = (rng.uniform(0.08, 0.35, len(parts)) * FONT_SIZE).astype(int).tolist()
-    ink, boxes = stack(parts[:: rng.choice([1, 1, -1])], gaps, rng.choice([0, 0.5]))
+    ink, boxes = stack(parts[:: pick((1, 1, -1), rng)], gaps, pick((0, 0.5), rng))
     return Block(ink, [level_ribbon(box) for box in boxes])
 
 
-def table(rng: Generator) -> Block:
+def zoomed(ink: Array, zoom: float) -> Array:
+    return cv2.resize(ink, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+
+
+def table(stock: Stock, rng: Generator) -> Block:
     """Short cells that stand well apart. Each is a line of its own."""
-    latin = scripts.SCRIPTS[0]
-    font = load_font(scripts.choose_font(latin, rng))
+    font = stock.font(ENGLISH, rng)
     count, across = int(rng.integers(1, 5)), int(rng.integers(2, 7))
     numbers = rng.integers(rng.choice([10, 32, 100, 1000]), size=count * across)
     wordy = rng.random() < 0.3
-    texts = [scripts.phrase(latin, 1, rng)[:5] if wordy else str(number) for number in numbers]
-    cells = [draw(text, font) for text in texts]
+    texts = [stock.word("en", rng)[:5] if wordy else str(number) for number in numbers]
+    cells = [typeset(text, font, rng).ink for text in texts]
     height, width = np.max([cell.shape for cell in cells], axis=0)
     ruled = rng.random() < 0.5  # rules part cells that stand closer
     step_x = width + int(height * rng.uniform(0.7 if ruled else 1.1, 2.2))
@@ -137,14 +129,14 @@ def table(rng: Generator) -> Block:
     return Block(np.pad(ink, MARGIN), lines)
 
 
-def badge(rng: Generator) -> Block:
+def badge(stock: Stock, rng: Generator) -> Block:
     """A token, often in a frame. The same frame may hold a symbol, which is not text."""
     is_text = rng.random() < 0.8
     if is_text:
-        file, text = scripts.choose_font(scripts.SCRIPTS[0], rng), scripts.token(rng)
+        text, font = phrases.token(rng), stock.font(ENGLISH, rng)
     else:
-        file, text = scripts.pictograms(1, rng)
-    mark = draw(text, load_font(file))
+        text, font = stock.pictograms(1, rng)
+    mark = typeset(text, font, rng).ink
     height, width = mark.shape
     frame, pen = rng.choice(["none", "box", "ring"], p=[0.55, 0.25, 0.2]), int(rng.integers(1, 4))
     reach = int(np.hypot(width, height) * rng.uniform(0.55, 0.85)) + pen
@@ -159,11 +151,11 @@ def badge(rng: Generator) -> Block:
     return Block(ink, [level_ribbon(box)] if is_text else [])
 
 
-def with_pictograms(block: Block, rng: Generator) -> Block:
+def with_pictograms(block: Block, stock: Stock, rng: Generator) -> Block:
     """Put symbols, which are not text, to one side of a block."""
-    file, symbols = scripts.pictograms(int(rng.choice([1, 1, 1, 2, 3])), rng)
+    symbols, font = stock.pictograms(pick((1, 1, 1, 2, 3), rng), rng)
     height, width = block.ink.shape
-    icon = draw(" ".join(symbols), load_font(file))
+    icon = typeset(" ".join(symbols), font, rng).ink
     zoom = min(height - rng.uniform(4, 2 * MARGIN), 2.5 * FONT_SIZE) / max(len(icon), FONT_SIZE / 2)
     size = np.maximum(np.array(icon.shape[::-1]) * zoom, 1).astype(int)
     gap, left = int(rng.integers(MARGIN // 2, 2 * MARGIN)), rng.random() < 0.6
@@ -175,10 +167,10 @@ def with_pictograms(block: Block, rng: Generator) -> Block:
     return Block(ink, [line.moved(shift) for line in block.lines])
 
 
-def column(script: scripts.Script, rng: Generator) -> Block:
-    font = load_font(scripts.choose_font(script, rng))
-    text = (script.word(rng) + script.word(rng)).upper()[: rng.integers(2, 9)]
-    parts = [draw(character, font) for character in text]
+def column(stock: Stock, language: Language, rng: Generator) -> Block:
+    font = stock.font(language, rng)
+    text = "".join(stock.word(language.code, rng) for _ in range(4)).upper()[: rng.integers(2, 9)]
+    parts = [typeset(character, font, rng).ink for character in text]
     ink, _ = stack(parts, [int(rng.uniform(0.08, 0.9) * FONT_SIZE)] * len(parts), 0.5)
     height, width = ink.shape
     centre = np.array([[width / 2, MARGIN], [width / 2, height - MARGIN]])
@@ -209,20 +201,21 @@ def bend(block: Block, rng: Generator) -> Block:
     return Block(ink, [Ribbon(wrap(line.top), wrap(line.bottom)) for line in lines])
 
 
-def random_block(rng: Generator) -> Block:
+def random_block(stock: Stock, rng: Generator) -> Block:
     if rng.random() < 0.33:
-        return table(rng) if rng.random() < 0.35 else badge(rng)
-    script = scripts.choose_script(rng)
-    stackable = script.square or script.language == "en"
-    kind = rng.random()
+        return table(stock, rng) if rng.random() < 0.35 else badge(stock, rng)
+    language, kind = stock.language(rng), rng.random()
+    stackable = language.square or language is ENGLISH
     if kind < 0.13 and stackable:
-        return rows(script, 1, 0, rng)
-    if kind < (0.35 if script.square else 0.16) and stackable:
-        return column(script, rng)
+        return lone_character(stock, language, rng)
+    if kind < (0.35 if language.square else 0.16) and stackable:
+        return column(stock, language, rng)
     if kind > 0.84:
-        return bend(rows(script, int(rng.choice([1, 1, 2])), int(rng.integers(2, 6)), rng), rng)
+        lengths = [between(6, 24, rng) for _ in range(pick((1, 1, 2), rng))]
+        return bend(paragraph(stock, language, lengths, rng), rng)
     if kind > 0.68:
-        block = bilingual(script, rng)
+        block = bilingual(stock, language, rng)
     else:
-        block = rows(script, int(rng.choice([1, 1, 1, 2, 2, 3, 6])), int(rng.integers(1, 5)), rng)
-    return with_pictograms(block, rng) if rng.random() < 0.3 else block
+        lengths = [between(2, 16, rng) for _ in range(pick((1, 1, 1, 2, 2, 3, 6), rng))]
+        block = paragraph(stock, language, lengths, rng)
+    return with_pictograms(block, stock, rng) if rng.random() < 0.3 else block

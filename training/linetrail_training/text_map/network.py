@@ -6,9 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linetrail_training.layers import convolution
-
-INPUT_MIDDLE, INPUT_SPREAD = 128, 64  # grey levels
+from linetrail_training.layers import INPUT_MIDDLE, INPUT_SPREAD, convolution
 
 
 def doubled(features: Tensor) -> Tensor:

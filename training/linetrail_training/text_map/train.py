@@ -17,9 +17,9 @@ from linetrail_training.export import export_onnx, load_onnx_weights
 from linetrail_training.labels import Example
 from linetrail_training.layers import run
 from linetrail_training.optimiser import Optimiser
+from linetrail_training.quantise import quantise
 from linetrail_training.text_map.crops import Crops, Spot
 from linetrail_training.text_map.network import ExportedTextMap, TextMapNetwork
-from linetrail_training.text_map.quantise import quantise
 from linetrail_training.text_map.targets import fill, map_loss
 
 # (crop size, crops a step). Small crops hold more text for their cost. Large ones end the run,
