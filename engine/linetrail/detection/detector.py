@@ -43,7 +43,6 @@ from linetrail.detection.verification import (
 from linetrail.events import GraphCounts
 from linetrail.geometry import Array
 from linetrail.geometry.ribbon import Ribbon
-from linetrail.geometry.transforms import shift
 from linetrail.models import Models
 from linetrail.models.classifier import sigmoid
 from linetrail.options import Guides, Method
@@ -84,28 +83,15 @@ class Detector:
         found = self.lines(image, pieces, guides, time)
         return Findings(found.lines, found.graph, watch.seconds | found.seconds)
 
-    def pieces(
-        self,
-        image: Array,
-        scales: Sequence[float] | None = None,
-        window: tuple[int, int, int, int] | None = None,
-    ) -> list[Piece]:
-        """Stages 1 and 3, on the whole picture or a (left, top, right, bottom) window of it."""
-        left, top, right, bottom = window or (0, 0, image.shape[1], image.shape[0])
-        left, top = max(left, 0), max(top, 0)
-        view = image[top:bottom, left:right]
-        if not self.stages.mask or not view.size:
+    def pieces(self, image: Array, scales: Sequence[float] | None = None) -> list[Piece]:
+        """Stages 1 and 3."""
+        if not self.stages.mask or not image.size:
             return []
-        if self.stages.text_map:
-            network = self.models.text_map
-            pieces = (
-                pieces_at_scales(network, view, scales)
-                if scales
-                else pieces_of_picture(network, view)
-            )
-        else:
-            pieces = fourier_pieces(view, self.stages.fourier_sigma)
-        return [replace(piece, ribbon=piece.ribbon.moved(shift(left, top))) for piece in pieces]
+        if not self.stages.text_map:
+            return fourier_pieces(image, self.stages.fourier_sigma)
+        if scales:
+            return pieces_at_scales(self.models.text_map, image, scales, self.stages.least_score)
+        return pieces_of_picture(self.models.text_map, image)
 
     def lines(
         self,
@@ -119,20 +105,30 @@ class Detector:
         search = self.search(image, pieces, guides, time, watch)
         confidences = self.verify(image, search.candidates)
         watch.lap("verification")
-        regions = Characters.concatenate([layer.table for layer in search.layers])
         kept = [
             (c.ribbon, confidence)
             for c, confidence in zip(search.candidates, confidences, strict=True)
             if confidence >= KEEP_FROM and not is_a_speck(c.ribbon)
         ]
-        owners = _owners(regions, [ribbon for ribbon, _ in kept])
-        lines = [
-            DetectedLine(ribbon, confidence, regions.take(np.flatnonzero(owners == i)))
-            for i, (ribbon, confidence) in enumerate(kept)
-        ]
+        lines = _with_guides([ribbon for ribbon, _ in kept], [c for _, c in kept], search.layers)
         order = reading_order([line.ribbon for line in lines])
         watch.lap("fusion")
         return Findings([lines[index] for index in order], search.graph, watch.seconds)
+
+    def verified(
+        self, image: Array, pieces: Sequence[Piece], guides: Sequence[DetectedLine], time: float
+    ) -> Findings:
+        """Stages 2 and 4 to 6 for pieces that are whole lines. Each gives one line, in order."""
+        watch = Stopwatch()
+        layers = self._character_layers(image, pieces, guides, time, watch)
+        candidates = fuse(pieces, layers)[: len(pieces)]
+        watch.lap("fusion")
+        confidences = self.verify(image, candidates)
+        watch.lap("verification")
+        lines = _with_guides([piece.ribbon for piece in pieces], confidences, layers)
+        return Findings(
+            lines, sum((layer.counts for layer in layers), GraphCounts()), watch.seconds
+        )
 
     def refined(self, image: Array, pieces: Sequence[Piece]) -> Sequence[Piece]:
         if not self.stages.text_map:
@@ -176,7 +172,7 @@ class Detector:
     ) -> Search:
         pieces = [p for p in self.refined(image, pieces) if p.score >= self.stages.least_score]
         watch.lap("second look")
-        joined, counts = self._join(image, pieces)
+        joined, counts = self.joined(image, pieces)
         watch.lap("graph")
         layers = (
             self._character_layers(image, joined, guides, time, watch)
@@ -205,7 +201,8 @@ class Detector:
         logits = self.models.verdicts[self.method].logits(self.measure(image, candidates))
         return [float(confidence) for confidence in sigmoid(logits)]
 
-    def _join(self, image: Array, pieces: Sequence[Piece]) -> tuple[list[Piece], GraphCounts]:
+    def joined(self, image: Array, pieces: Sequence[Piece]) -> tuple[list[Piece], GraphCounts]:
+        """Stage 4 on the pieces: each path through their graph becomes one."""
         if self.stages.junctions:
             paths = join_ends(junction_graph(pieces)) if pieces else []
             return [piece_of(path, pieces) for path in paths], GraphCounts()
@@ -252,10 +249,16 @@ class Detector:
         return layers
 
 
-def _owners(regions: Characters, ribbons: Sequence[Ribbon]) -> Array:
-    """The one line that each region guides, or -1. Shared regions would double on every frame."""
+def _with_guides(
+    ribbons: Sequence[Ribbon], confidences: Sequence[float], layers: Sequence[CharacterPaths]
+) -> list[DetectedLine]:
+    """Each region guides one line at the most. Shared regions would double on every frame."""
+    regions = Characters.concatenate([layer.table for layer in layers])
     owners = np.full(len(regions), -1)
     for margin in (END_MARGIN, 0):
         for i, ribbon in enumerate(ribbons):
             owners[ribbon.padded(margin, 0).rows_inside(regions.centres)] = i
-    return owners
+    return [
+        DetectedLine(ribbon, confidence, regions.take(np.flatnonzero(owners == i)))
+        for i, (ribbon, confidence) in enumerate(zip(ribbons, confidences, strict=True))
+    ]

@@ -45,10 +45,12 @@ def pieces_of_picture(network: Network, image: Array) -> list[Piece]:
     return pieces_at_scales(network, image, [zoom, *scales[1:]])
 
 
-def pieces_at_scales(network: Network, image: Array, scales: Sequence[float]) -> list[Piece]:
+def pieces_at_scales(
+    network: Network, image: Array, scales: Sequence[float], least_score: float = 0.0
+) -> list[Piece]:
     found = []
     for scale in scales:
-        for piece in pieces_of_map(map_at(network, image, scale)):
+        for piece in pieces_of_map(map_at(network, image, scale), least_score):
             seen = np.log(piece.ribbon.thickness * scale)
             # No other scale sees what is thin to the finest or thick to the coarsest any better.
             seen = max(seen, TRUST_THICKNESS[1]) if scale == max(scales) else seen

@@ -26,6 +26,7 @@ class Piece:
     ribbon: Ribbon
     score: float
     mapped_thickness: float = 0.0  # px, as the text map saw it
+    is_cut: bool = False  # by the edge of a window
 
 
 def blobs(mask: Array, least_area: int) -> list[tuple[Array, tuple[slice, slice]]]:
@@ -44,7 +45,7 @@ def blobs(mask: Array, least_area: int) -> list[tuple[Array, tuple[slice, slice]
     return found
 
 
-def pieces_of_map(text_map: TextMap) -> list[Piece]:
+def pieces_of_map(text_map: TextMap, least_score: float = 0.0) -> list[Piece]:
     pieces = []
     for blob, box in blobs((text_map.core > CORE_THRESHOLD).view(np.uint8), 3):
         y, x = np.nonzero(blob)
@@ -52,6 +53,8 @@ def pieces_of_map(text_map: TextMap) -> list[Piece]:
         every = len(x) // MOST_CELLS + 1
         x, y = x[::every] + box[1].start, y[::every] + box[0].start
         strength = text_map.core[y, x]
+        if strength.mean() < least_score:
+            continue
         log_thickness, cosine, sine = text_map.geometry[:, y // 2, x // 2].astype(float)
         thickness = np.exp(log_thickness)
         typical = float(thickness.mean())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -11,6 +10,7 @@ from scipy.spatial import KDTree
 
 from linetrail.detection.sheets import TEXT_HEIGHT, Sheet
 from linetrail.geometry import Array
+from linetrail.geometry.lazy import lazy
 
 GREY, COLOURS = (0,), (1, 2, 3)  # channels; a layer is 2 * channel + (1 for dark ink)
 LAYERS = 8
@@ -41,7 +41,7 @@ class Regions:
     def plane_height(self) -> int:
         return len(self.sheet.pixels) + 1
 
-    @cached_property
+    @lazy
     def layers(self) -> Array:
         return np.asarray(self.first_layer + self.boxes[:, 1] // self.plane_height)
 
@@ -71,7 +71,7 @@ class Regions:
         patches[:, 1] = (values >= 0) & inside[:, 0, None, :] & inside[:, 1, :, None]
         return patches
 
-    @cached_property
+    @lazy
     def _pyramid(self) -> list[Array]:
         pyramid = [self.planes]
         while not self.sheet.straightened and len(pyramid) < 5:

@@ -33,4 +33,4 @@ ARRANGEMENTS = {
     Method.SKELETON: Stages(text_map=False, characters=False, junctions=True, surroundings=True),
 }
 # A video gives a line many chances, and reports none that one look leaves in much doubt.
-IN_VIDEO = Stages(colour_when_sure=False, least_score=0.74)
+IN_VIDEO = Stages(colour_when_sure=False, least_score=0.68)

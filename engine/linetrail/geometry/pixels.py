@@ -13,3 +13,10 @@ def resized(image: Array, size: Size) -> Array:
     while image.shape[1] >= 1.9 * size[0] and image.shape[0] >= 1.9 * size[1]:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
     return image if image.shape[1::-1] == size else cv2.resize(image, size)
+
+
+def at_height(strip: Array, height: int) -> Array:
+    if len(strip) == height:
+        return strip
+    width = max(round(strip.shape[1] * height / len(strip)), 1)
+    return cv2.resize(strip, (width, height), interpolation=cv2.INTER_AREA)

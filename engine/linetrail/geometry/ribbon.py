@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise, starmap
 
 import cv2
@@ -12,6 +11,7 @@ import numpy as np
 import shapely
 
 from linetrail.geometry import Array
+from linetrail.geometry.lazy import lazy
 from linetrail.geometry.transforms import project
 
 
@@ -54,23 +54,23 @@ class Ribbon:
         up = tangents[:, ::-1] * (1, -1) * np.reshape(thickness, (-1, 1)) / 2
         return cls(centre + up, centre - up)
 
-    @cached_property
+    @lazy
     def centre(self) -> Array:
         return np.asarray((self.top + self.bottom) / 2)
 
-    @cached_property
+    @lazy
     def middle(self) -> Array:
         return np.asarray(self.centre.sum(axis=0) / len(self.centre))
 
-    @cached_property
+    @lazy
     def thicknesses(self) -> Array:
         return np.asarray(np.hypot(*(self.top - self.bottom).T))
 
-    @cached_property
+    @lazy
     def thickness(self) -> float:
         return sum(map(math.dist, self.top.tolist(), self.bottom.tolist())) / len(self.top)
 
-    @cached_property
+    @lazy
     def length(self) -> float:
         return sum(starmap(math.dist, pairwise(self.centre.tolist())))
 
@@ -79,18 +79,18 @@ class Ribbon:
         """Its length in thicknesses."""
         return self.length / self.thickness
 
-    @cached_property
+    @lazy
     def polygon(self) -> Array:
         """The (2n, 2) outline, clockwise from the start of the top edge."""
         return np.concatenate([self.top, self.bottom[::-1]])
 
-    @cached_property
+    @lazy
     def box(self) -> tuple[float, float, float, float]:
         """Left, top, right and bottom."""
         xs, ys = self.polygon.T.tolist()
         return min(xs), min(ys), max(xs), max(ys)
 
-    @cached_property
+    @lazy
     def area(self) -> float:
         is_straight = len(self.top) == 2
         return cv2.contourArea(self.polygon.astype(np.float32)) if is_straight else self.shape.area
@@ -109,7 +109,7 @@ class Ribbon:
         sides = [corners[i] - corners[i - 1] for i in range(4)]
         return all((sides[i - 1].conjugate() * sides[i]).imag > 1 for i in range(4))
 
-    @cached_property
+    @lazy
     def shape(self) -> shapely.Geometry:
         """The outline as a valid area, for measuring overlaps."""
         outline = shapely.polygons(self.polygon)

@@ -20,21 +20,23 @@ from linetrail.models.stumps import Stumps
 SHIPPED = Path(__file__).parent
 TEXT_MAP_FILE = "text_map.onnx"
 CHARACTERS_FILE = "characters.onnx"
-APPEARANCE_FILE = "appearance.onnx"
+QUICK_FILE = "quick.onnx"
+CAREFUL_FILE = "careful.onnx"
 LINKS_FILE = "links.npz"
 HMM_FILE = "hmm.npz"
 VERDICTS_FILE = "verdicts.npz"
 CASCADE_FILE = "cascade.npz"
-SCRIPTS_FILE = "scripts.onnx"
+TRACKER_FILE = "tracker.npz"
 FILES = (
     TEXT_MAP_FILE,
     CHARACTERS_FILE,
-    APPEARANCE_FILE,
+    QUICK_FILE,
+    CAREFUL_FILE,
     LINKS_FILE,
     HMM_FILE,
     VERDICTS_FILE,
     CASCADE_FILE,
-    SCRIPTS_FILE,
+    TRACKER_FILE,
 )
 
 
@@ -44,12 +46,13 @@ class Models:
 
     text_map: Network
     characters: Network
-    appearance: Network
+    quick: Network  # reads every look at a line
+    careful: Network | None  # reads doubtful lines again
     links: dict[str, Classifier]  # by what they join
     hmms: dict[str, MixtureHmm]  # "text" and "other"
     verdicts: dict[str, Classifier]  # by method
     cascade: dict[str, Stumps]  # by level, for taps and swipes
-    scripts: Network  # names the script of a line that is being read
+    tracker: dict[str, Classifier]  # by judgement
 
     @classmethod
     def load(cls, folder: Path | str | None = None, threads: int = 1) -> Models:
@@ -61,12 +64,13 @@ class Models:
         return cls(
             Network(paths[TEXT_MAP_FILE], threads),
             Network(paths[CHARACTERS_FILE], threads),
-            Network(paths[APPEARANCE_FILE], threads),
+            Network(paths[QUICK_FILE], threads),
+            Network(paths[CAREFUL_FILE], threads) if paths[CAREFUL_FILE].exists() else None,
             _load(paths[LINKS_FILE], Classifier),
             _load(paths[HMM_FILE], MixtureHmm),
             _load(paths[VERDICTS_FILE], Classifier),
             _load(paths[CASCADE_FILE], Stumps),
-            Network(paths[SCRIPTS_FILE], threads),
+            _load(paths[TRACKER_FILE], Classifier),
         )
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from linetrail.geometry import Array
+from linetrail.geometry.lazy import lazy
 
 USUAL_FEATURE = 0.11  # stands in for what lies past the ends of a line
 
@@ -21,7 +21,7 @@ class MixtureHmm:
     variances: Array
     projection: Array | None = None  # (context, window features, features)
 
-    @cached_property
+    @lazy
     def _projection(self) -> Array:
         return np.hstack(list(np.asarray(self.projection, np.float32)))
 
@@ -35,7 +35,7 @@ class MixtureHmm:
         shares = parts.reshape(len(parts), context, -1)
         return np.asarray(sum(shares[step : step + count, step] for step in range(context)))
 
-    @cached_property
+    @lazy
     def _quadratic(self) -> tuple[Array, Array]:
         """Every component's log density as one linear function of (x, x squared)."""
         means, variances = self.means.astype(float), self.variances.astype(float)

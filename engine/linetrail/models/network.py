@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 
 from linetrail.errors import ModelError
@@ -28,10 +27,10 @@ class Network:
             reason = " ".join(str(error).split())
             raise ModelError(f"cannot load the model {path}: {reason}") from None
         self._input = self._session.get_inputs()[0].name
-
-    @property
-    def metadata(self) -> dict[str, str]:
-        return dict(self._session.get_modelmeta().custom_metadata_map)
+        self.metadata: dict[str, str] = dict(self._session.get_modelmeta().custom_metadata_map)
 
     def __call__(self, batch: Array) -> Array:
-        return np.asarray(self._session.run(None, {self._input: batch})[0])
+        return self.outputs(batch)[0]
+
+    def outputs(self, batch: Array) -> list[Array]:
+        return list(self._session.run(None, {self._input: batch}))

@@ -6,14 +6,9 @@ from linetrail.errors import OptionError
 
 MAX_CODE_LENGTH = 35
 
-# For each script that the default recogniser cannot spell, the code that most of its users want.
+# For each script that our readers leave unread, the code that most of its users want.
 USUAL_LANGUAGES = {
-    "Cyrillic": "ru",
-    "Greek": "el",
-    "Vietnamese": "vi",
-    "Korean": "ko",
     "Arabic": "ar",
-    "Hebrew": "he",
     "Thai": "th",
     "Devanagari": "hi",
     "Bangla": "bn",

@@ -21,14 +21,15 @@ from linetrail.models import Models
 from linetrail.options import Options
 from linetrail.pipeline.stream import Stream, detector_for
 from linetrail.pipeline.thread_pools import one_thread
-from linetrail.reading import Readers, Recogniser, read_line
-from linetrail.reading.languages import needs_own_recogniser
-from linetrail.reading.recogniser import TESSERACT
+from linetrail.reading import Recogniser, reader_of
+from linetrail.reading.recogniser import Recognisers
+from linetrail.reading.stills import read_line
 from linetrail.selection import Selector, search_window
 from linetrail.sources.camera import Camera, is_camera
 from linetrail.video import Frame, open_video
 from linetrail.video.live import DamageCount, NewestFirst, camera_frames, paced
 from linetrail.video.read_ahead import read_ahead
+from linetrail.video.skipping import Sampling
 
 if TYPE_CHECKING:
     from linetrail.sources.container import Readable
@@ -39,8 +40,9 @@ if TYPE_CHECKING:
 class Engine:
     """The models, loaded once. Any number of threads and streams can share an engine.
 
-    `models` is a folder to use in place of the shipped weights. `reader_model` is an .onnx file,
-    a folder, a Hugging Face repository or `tesseract`, and defaults to LINETRAIL_READER_MODEL.
+    `models` is a folder to use in place of the shipped weights. `reader_model` gives second
+    opinions: an .onnx file, a folder, a Hugging Face repository, `tesseract`, or `linetrail` for
+    our own readers alone. It defaults to LINETRAIL_READER_MODEL.
     """
 
     def __init__(
@@ -50,22 +52,12 @@ class Engine:
         reader_model: str | os.PathLike[str] | None = None,
     ) -> None:
         self.models = Models.load(Path(models) if models else None, threads)
-        self._threads = threads
-        self._reader_model = str(reader_model or os.environ.get("LINETRAIL_READER_MODEL", ""))
-        self._recognisers: dict[str | None, Recogniser] = {}
-        self._loading = threading.Lock()
+        model = str(reader_model or os.environ.get("LINETRAIL_READER_MODEL", ""))
+        self._recognisers = Recognisers(model, self.models, threads)
 
     def reader(self, language: str | None = None) -> Recogniser:
         """A language's recogniser, which is fetched and loaded when it is first needed."""
-        if language and self._reader_model != TESSERACT and not needs_own_recogniser(language):
-            language = None
-        if language not in self._recognisers:  # one that is loading holds up no other stream
-            with self._loading:
-                if language not in self._recognisers:
-                    self._recognisers[language] = Recogniser(
-                        self._reader_model, self._threads, language, self.models.scripts
-                    )
-        return self._recognisers[language]
+        return self._recognisers.of(language)
 
     def detector(self, options: Options) -> Detector:
         return detector_for(options, self.models)
@@ -77,6 +69,7 @@ class Engine:
         height, width = image.shape[:2]
         options.check_within(width, height)
         selector = Selector(options)
+        frame, quick = Frame.from_bgr(image, 0, 0.0, 0.0), reader_of(self.models.quick)
         lines = []
         for found in self._find(image, options):
             ribbon = found.ribbon.from_left_or_top()
@@ -84,7 +77,7 @@ class Engine:
             if not line.polygon or not selector.keeps_line(line, width, height):
                 continue
             if recogniser or options.crops:
-                line = read_line(line, ribbon, image, recogniser, options.crops)
+                line = read_line(line, ribbon, frame, quick, recogniser, options.crops)
             if selector.keeps_text(line.text):
                 values = selector.values(line.text)
                 lines.append(replace(line, matches=tuple(values), values=values))
@@ -92,8 +85,7 @@ class Engine:
 
     def stream(self, options: Options) -> Stream:
         """A new stream, with track ids of its own, to feed frames to."""
-        recogniser = self.reader(options.language).for_one_video() if options.read else None
-        return Stream(self.models, Readers(recogniser, options.crops), options)
+        return Stream(self.models, self.reader(options.language) if options.read else None, options)
 
     def track(
         self, source: Source, options: Options, stop: threading.Event | None = None
@@ -113,7 +105,9 @@ class Engine:
         is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
         with ExitStack() as stack:
             source = sys.stdin.buffer if source == "-" else source
-            video = stack.enter_context(open_video(source, start=options.begins))
+            video = stack.enter_context(
+                open_video(source, start=options.begins, sampling=Sampling.of(options))
+            )
             frames: Iterable[Frame | Gap] = video
             if options.live:
                 frames = live = NewestFirst(paced(video) if is_file else video, options.fps)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from linetrail.events import Crop, Event, FrameResult, Polygon
 from linetrail.geometry import Array
+from linetrail.geometry.lazy import lazy
 from linetrail.geometry.pixels import resized
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.video import Frame
@@ -36,7 +37,7 @@ class JpegPhoto:
         crop = block.straighten(_pixels(self), int(np.clip(block.thickness, *CROP_HEIGHTS)))
         return Crop(cv2.imencode(".jpg", crop, QUALITY)[1].tobytes())
 
-    @cached_property
+    @lazy
     def scene(self) -> Crop:
         pixels = _pixels(self)
         height, width = pixels.shape[:2]

@@ -26,11 +26,11 @@ from linetrail.models import Models
 from linetrail.options import Gesture, Method, Options
 from linetrail.pipeline.photos import HeldFrames
 from linetrail.pipeline.thread_pools import one_thread
-from linetrail.reading import Readers
+from linetrail.reading import Recogniser, reader_of
 from linetrail.selection import EventFilter
 from linetrail.selection.open_tracks import Checkpoint
 from linetrail.text.sightings import Sighter
-from linetrail.tracking import LineTracker
+from linetrail.tracking import Judge, LineTracker
 from linetrail.video import Frame
 from linetrail.video.frame_rate import RateCap
 
@@ -41,16 +41,18 @@ def detector_for(options: Options, models: Models, in_video: bool = False) -> De
     return Detector(models, options.method, options.guides, stages)
 
 
-def tracker_for(options: Options, models: Models, readers: Readers) -> LineTracker:
+def tracker_for(options: Options, models: Models, recogniser: Recogniser | None) -> LineTracker:
     detector = detector_for(options, models, in_video=True)
-    return LineTracker(options, detector, models.appearance, readers)
+    return LineTracker(
+        options, detector, reader_of(models.quick), Judge(models.tracker), recogniser
+    )
 
 
 class Stream:
     """Get one from `Engine.stream`. Either `run` it, or call `update` and then `finish`."""
 
-    def __init__(self, models: Models, readers: Readers, options: Options) -> None:
-        self._tracker = tracker_for(options, models, readers)
+    def __init__(self, models: Models, recogniser: Recogniser | None, options: Options) -> None:
+        self._tracker = tracker_for(options, models, recogniser)
         self._detector = detector_for(options, models)
         self._options = options
         self._selection = options.selection

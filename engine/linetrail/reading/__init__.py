@@ -1,7 +1,6 @@
-"""Straightened strips in, text out."""
+"""Lines of a frame in, their words out."""
 
+from linetrail.reading.reader import Reader, reader_of
 from linetrail.reading.recogniser import Recogniser
-from linetrail.reading.results import read_line
-from linetrail.reading.track_reader import Readers, TrackReader
 
-__all__ = ["Readers", "Recogniser", "TrackReader", "read_line"]
+__all__ = ["Reader", "Recogniser", "reader_of"]

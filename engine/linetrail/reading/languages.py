@@ -4,22 +4,38 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from linetrail.reading.scripts import LATIN
+
 # By ISO 15924 code: the script's name, and that of PaddlePaddle's model for it, if there is one.
 SCRIPTS = {
-    "Cyrl": ("Cyrillic", "cyrillic"),
-    "Grek": ("Greek", "el"),
-    "Kore": ("Korean", "korean"),
-    "Hang": ("Korean", "korean"),
-    "Arab": ("Arabic", "arabic"),
+    "Cyrl": ("Cyrillic", None),
+    "Grek": ("Greek", None),
+    "Kore": ("Korean", None),
+    "Hang": ("Korean", None),
     "Hebr": ("Hebrew", None),
+    "Arab": ("Arabic", "arabic"),
     "Thai": ("Thai", "th"),
     "Deva": ("Devanagari", "devanagari"),
     "Beng": ("Bangla", None),
     "Taml": ("Tamil", "ta"),
     "Telu": ("Telugu", "te"),
+} | dict.fromkeys(("Latn", "Hans", "Hant", "Hani", "Jpan", "Hira", "Kana"), (LATIN, None))
+OTHER = "other"
+# Our readers lack the letters of these, or get too many of them wrong to be believed.
+UNREAD_SCRIPTS = {"Arabic", "Thai", "Devanagari", "Bangla", "Tamil", "Telugu", OTHER}
+# Letters without which a recogniser cannot spell a script.
+TELLING_LETTERS = {
+    "Cyrillic": "дж",
+    "Greek": "άώς",
+    "Korean": "한글",
+    "Arabic": "عب",
+    "Hebrew": "אש",
+    "Thai": "กข",
+    "Devanagari": "कि",
+    "Bangla": "কি",
+    "Tamil": "கி",
+    "Telugu": "కి",
 }
-DEFAULT_SCRIPTS = ("Latn", "Hans", "Hant", "Hani", "Jpan", "Hira", "Kana")
-EAST_SLAVIC = ("ru", "uk", "be")
 # Tesseract's names are ISO 639-2/T codes, but for these.
 TESSERACT_NAMES = {
     "zh": "chi_sim",
@@ -33,28 +49,24 @@ TESSERACT_NAMES = {
 
 @dataclass(frozen=True)
 class Needs:
-    """What it takes to read a language."""
+    """What it takes to read a language. The default is for no language in particular."""
 
-    script: str  # as the script finder names it: "" where the default recogniser will do
-    repository: str | None  # on the Hugging Face Hub
-    tesseract: str
+    script: str = LATIN
+    repository: str | None = None  # on the Hugging Face Hub
+    tesseract: str = "eng"
 
     @classmethod
-    def of(cls, code: str) -> Needs:
+    def of(cls, code: str | None) -> Needs:
         """`code` comes from `standard_code`."""
+        if code is None:
+            return cls()
         import langcodes  # slow to import
 
         language = langcodes.Language.get(code)
-        iso_script = language.maximize().script
-        tesseract = TESSERACT_NAMES.get(code) or language.to_alpha3()
-        if code == "vi":
-            return cls("Vietnamese", None, tesseract)
-        if iso_script in DEFAULT_SCRIPTS:
-            return cls("", None, tesseract)
-        script, model = SCRIPTS.get(iso_script or "", ("other", None))
-        model = "eslav" if code in EAST_SLAVIC else model
-        return cls(script, model and f"PaddlePaddle/{model}_PP-OCRv5_mobile_rec_onnx", tesseract)
+        script, model = SCRIPTS.get(language.maximize().script or "", (OTHER, None))
+        repository = model and f"PaddlePaddle/{model}_PP-OCRv5_mobile_rec_onnx"
+        return cls(script, repository, TESSERACT_NAMES.get(code) or language.to_alpha3())
 
 
 def needs_own_recogniser(code: str) -> bool:
-    return bool(Needs.of(code).script)
+    return Needs.of(code).script in UNREAD_SCRIPTS

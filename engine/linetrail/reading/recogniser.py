@@ -1,43 +1,29 @@
-"""A level strip in, its text out, or else the name of the script that it could not spell."""
+"""Chooses who gives a second opinion on the lines that the quick reader leaves in doubt."""
 
 from __future__ import annotations
 
-import copy
 import logging
-from collections import Counter
-from functools import cache
-from typing import Protocol
+import threading
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 from linetrail.errors import ModelError
 from linetrail.geometry import Array
-from linetrail.models import SCRIPTS_FILE, SHIPPED
-from linetrail.models.network import Network
-from linetrail.reading.languages import Needs
+from linetrail.models import Models
+from linetrail.reading.languages import TELLING_LETTERS, UNREAD_SCRIPTS, Needs
 from linetrail.reading.paddle import Paddle
-from linetrail.reading.readings import STRIP_HEIGHT, Reading
-from linetrail.reading.script_finder import SCRIPTS, unspellable_script
+from linetrail.reading.reader import Reader, reader_of
+from linetrail.reading.readings import Reading
+from linetrail.reading.scripts import LATIN, main_script
 from linetrail.reading.tesseract import Tesseract
-
-__all__ = ["STRIP_HEIGHT", "Reading", "Recogniser"]
 
 log = logging.getLogger("linetrail")
 
 TESSERACT = "tesseract"
-ESTABLISHED = 20  # strip heights of text in one script: about two cues
-# Letters without which a recogniser cannot spell a script.
-TELLING_LETTERS = {
-    "Cyrillic": "дж",
-    "Greek": "άώς",
-    "Vietnamese": "ếạữ",
-    "Korean": "한글",
-    "Arabic": "عب",
-    "Hebrew": "אש",
-    "Thai": "กข",
-    "Devanagari": "कि",
-    "Bangla": "কি",
-    "Tamil": "கி",
-    "Telugu": "కి",
-}
+OURS = "linetrail"
+SURE_LETTER = 0.8  # probability
+SECOND_OPINION, CLOSER_OPINION = 3.0, 0.7
+CLOSER = 1 / 12  # of a strip's height, taken off its top and its bottom
 
 
 class Speller(Protocol):
@@ -45,78 +31,93 @@ class Speller(Protocol):
 
     def read(self, strip: Array) -> Reading: ...
 
+    def spells(self, text: str) -> bool: ...
 
+
+class Opinion(NamedTuple):
+    reading: Reading
+    weight: float  # against all of the quick reader's votes together
+
+
+@dataclass(frozen=True)
 class Recogniser:
-    """Thread-safe. `model` is `tesseract`, or as for `find_model`.
+    """Thread-safe. `script` is the language's. `second` alone reads one that our readers cannot."""
 
-    With a `language`, that model is used if it can spell it. Otherwise PaddlePaddle's model for
-    the language is, or Tesseract where there is none to be had.
-    """
-
-    def __init__(
-        self,
-        model: str | None = None,
-        threads: int = 1,
-        language: str | None = None,
-        script_network: Network | None = None,
-    ) -> None:
-        self._speller, self._scripts = _choose(model, threads, language)
-        self._script_network = script_network or _shipped_script_network()
-        self._met: Counter[str | None] | None = None  # the length of text read, by script
-
-    def for_one_video(self) -> Recogniser:
-        """The same models, with a memory of which script is usual. It is for one thread."""
-        own = copy.copy(self)
-        own._met = Counter()
-        return own
-
-    def read(self, strip: Array) -> Reading:
-        """Read a (STRIP_HEIGHT, any width, 3) BGR strip."""
-        reading = self._speller.read(strip)
-        script = unspellable_script(
-            self._script_network, strip, reading, self._scripts, self._usual
-        )
-        if self._met is not None and (script or reading.is_legible):
-            self._met[script] += strip.shape[1] // STRIP_HEIGHT
-        return Reading(script=script) if script else reading
+    quick: Reader
+    second: Speller | None = None
+    script: str = LATIN
 
     @property
-    def _usual(self) -> str | None:
-        script, amount = max((self._met or {None: 0}).items(), key=lambda met: met[1])
-        return script if amount >= ESTABLISHED else None
+    def decides_alone(self) -> bool:
+        return self.script in UNREAD_SCRIPTS
+
+    def opinion(self, strip: Array, so_far: Reading) -> Opinion:
+        """With nobody else to ask, the quick reader looks again, more closely."""
+        if self.second and (self.decides_alone or self.second.spells(_needed_letters(so_far))):
+            return Opinion(self.second.read(strip), SECOND_OPINION)
+        margin = round(len(strip) * CLOSER)
+        return Opinion(self.quick.read(strip[margin:-margin]), CLOSER_OPINION)
 
 
-@cache
-def _shipped_script_network() -> Network:
-    return Network(SHIPPED / SCRIPTS_FILE)
+def _needed_letters(reading: Reading) -> str:
+    """A recogniser that lacks a line's letters is sure of wrong ones."""
+    sure = [c.symbol for c in reading.characters if c.probability > SURE_LETTER]
+    letters = "".join(symbol for symbol in sure if symbol.isalpha())
+    return letters + TELLING_LETTERS.get(main_script(letters) or "", "")
 
 
-def _choose(model: str | None, threads: int, language: str | None) -> tuple[Speller, set[str]]:
-    """An engine, and the scripts that it spells besides Latin."""
-    if language is None and model != TESSERACT:
-        return _paddle(model, threads)
-    needs = Needs.of(language or "en")
-    if model != TESSERACT and (model or not needs.script):
-        speller, scripts = _paddle(model, threads)
-        if not needs.script or needs.script in scripts:
-            return speller, scripts
-    failure = None
+class Recognisers:
+    """Loads each engine once. `model` is as for `Engine`, and empty for the default."""
+
+    def __init__(self, model: str, models: Models, threads: int) -> None:
+        self._model, self._models, self._threads = model, models, threads
+        self._spellers: dict[Needs | None, Speller | None] = {}
+        self._loading = threading.Lock()
+
+    def of(self, language: str | None) -> Recogniser:
+        needs = Needs.of(language)
+        own = needs if needs.script in UNREAD_SCRIPTS or self._model == TESSERACT else None
+        if own not in self._spellers:  # one that is loading holds up no other stream
+            with self._loading:
+                if own not in self._spellers:
+                    self._spellers[own] = (
+                        _speller_for(language, self._model, self._threads)
+                        if own
+                        else _usual_speller(self._model, self._models, self._threads)
+                    )
+        return Recogniser(reader_of(self._models.quick), self._spellers[own], needs.script)
+
+
+def _usual_speller(model: str, models: Models, threads: int) -> Speller | None:
+    ours = Reader(models.careful) if models.careful else None
+    if model == OURS or (ours and not model):
+        return ours
+    try:
+        return Paddle(model, threads)
+    except ModelError:
+        if model:
+            raise
+    log.warning("PP-OCRv6 cannot be fetched, so linetrail's own reader has no second opinion")
+    return None
+
+
+def _speller_for(language: str | None, model: str, threads: int) -> Speller:
+    """For a script that our readers cannot read, or where Tesseract was asked for."""
+    needs, failure = Needs.of(language), None
+    if model not in ("", OURS, TESSERACT):
+        own = Paddle(model, threads)
+        if own.spells(TELLING_LETTERS.get(needs.script, "\0")):
+            return own
     if model != TESSERACT and needs.repository:
         try:
-            return _paddle(needs.repository, threads)
+            return Paddle(needs.repository, threads)
         except ModelError as error:
             failure = error
     try:
-        tesseract = Tesseract(needs.tesseract, is_latin=needs.script in ("", "Vietnamese"))
+        tesseract = Tesseract(needs.tesseract, is_latin=needs.script == LATIN)
     except ModelError as error:
         hint = f"{failure}. Or read it with Tesseract. " if failure else ""
         raise ModelError(f"{language or 'text'} cannot be read: {hint}{error}") from None
     if failure:
         log.warning("%s cannot be fetched, so Tesseract reads %s", needs.repository, language)
-    # A script that the finder has no class for may look to it like any.
-    return tesseract, set(SCRIPTS) if needs.script == "other" else {needs.script}
-
-
-def _paddle(model: str | None, threads: int) -> tuple[Speller, set[str]]:
-    paddle = Paddle(model, threads)
-    return paddle, {name for name, letters in TELLING_LETTERS.items() if paddle.spells(letters)}
+    return tesseract

@@ -15,9 +15,11 @@ import numpy as np
 
 from linetrail.errors import ModelError
 from linetrail.geometry import Array
+from linetrail.geometry.pixels import at_height
 from linetrail.reading.characters import Character
 from linetrail.reading.ink import as_print
-from linetrail.reading.readings import Reading
+from linetrail.reading.readings import Reading, reordered
+from linetrail.reading.scripts import LATIN_FORMS
 
 if TYPE_CHECKING:
     from tesserocr import PyTessBaseAPI
@@ -31,6 +33,8 @@ DATA_FOLDERS = (
     "/usr/local/share/tessdata",
     "/opt/homebrew/share/tessdata",
 )
+HEIGHT = 48  # pixels
+DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u200f"))
 BORDER = 5  # pixels of paper around the ink; in a wider one it imagines dots and dashes
 TRUSTED = 85  # the mean confidence of its words, out of 100, from which a reading is not doubted
 GOOD_ENOUGH = 0.9  # from this confidence on, nothing else is tried
@@ -47,9 +51,12 @@ class Tesseract:
             self._engines.append(_engine(folder, f"{language}+eng"))
         self._lock = threading.Lock()
 
+    def spells(self, text: str) -> bool:
+        return True
+
     def read(self, strip: Array) -> Reading:
         best = Reading()
-        for page, engine in product(as_print(strip), self._engines):
+        for page, engine in product(as_print(at_height(strip, HEIGHT)), self._engines):
             with self._lock:
                 best = max(best, _read(engine, page), key=lambda reading: reading.confidence)
             if best.confidence >= GOOD_ENOUGH:
@@ -72,25 +79,23 @@ def _engine(folder: Path, languages: str) -> PyTessBaseAPI:
 
 
 def _read(engine: PyTessBaseAPI, page: Array) -> Reading:
-    from tesserocr import RIL, iterate_level
-
+    """Tesseract's places for characters are rough, so they are spread evenly over the ink."""
     left, top, wide, high = cv2.boundingRect((page < 200).astype(np.uint8))
-    tight = page[top : top + high, left : left + wide]
-    padded = np.pad(tight, BORDER, constant_values=255)
+    padded = np.pad(page[top : top + high, left : left + wide], BORDER, constant_values=255)
     height, width = padded.shape
     engine.SetImageBytes(padded.tobytes(), width, height, 1, width)
-    rest = engine.GetUTF8Text().strip()
-    characters = []
-    for found in iterate_level(engine.GetIterator(), RIL.SYMBOL) if rest else ():
-        box = found.BoundingBox(RIL.SYMBOL)
-        symbol = found.GetUTF8Text(RIL.SYMBOL).strip("\u200e\u200f ") if box else ""
-        if symbol:
-            rest = rest.partition(symbol)[2].lstrip("\u200e\u200f")
-            choices = ((symbol, found.Confidence(RIL.SYMBOL) / 100),)
-            position = ((box[0] + box[2]) / 2 - BORDER + left) / page.shape[1]
-            space = float(rest[:1] == " ")
-            characters.append(Character(choices, min(max(position, 0), 1), space))
-    return Reading.of(characters, min(engine.MeanTextConf() / TRUSTED, 1))
+    shown = reordered(" ".join(engine.GetUTF8Text().translate(DIRECTION_MARKS).split()))
+    probability = min(engine.MeanTextConf() / TRUSTED, 1)
+    return Reading(
+        Character(
+            LATIN_FORMS.get(symbol, symbol),
+            probability,
+            position=(left + wide * (i + 0.5) / len(shown)) / len(page),
+            space=float(shown[i + 1 : i + 2] == " "),
+        )
+        for i, symbol in enumerate(shown)
+        if symbol != " "
+    )
 
 
 def _data_folder(language: str) -> Path:

@@ -1,112 +1,144 @@
-"""Several readings of one line become one: they are aligned, and vote on each character."""
+"""Many readings of one line become one. They vote on each character, and a part on its part."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from statistics import fmean
+from dataclasses import dataclass, field, replace
 
-from rapidfuzz.distance import Levenshtein
-
-from linetrail.reading.characters import CHOICES, Character
+from linetrail.reading.cells import End
+from linetrail.reading.characters import Character
+from linetrail.reading.pairing import paired
 from linetrail.reading.readings import Reading
 
-RELATED = 0.5  # a reading less alike than this has no say: a mix would be in neither view
+REACH = 0.8  # strip heights from its own characters, within which a reading would have seen others
+# How far each kind of end speaks against characters that lie further off than that.
+FINALITY = {End.OPEN: 0.0, End.BLANK: 0.0, End.DETECTED: 0.4, End.BORDER: 1.0}
+TWICE = 1.2  # readings: more words are believed when they have been seen twice
+FORGOTTEN = 0.15  # a slot with less than this share of the vote is dropped
+RIVALS = 3
 
-# A place in the alignment: (i, 0) is character i of the pivot, and (i, -n) the nth before it.
-Slot = tuple[int, int]
 
+@dataclass(slots=True)
+class Slot:
+    """A place where a character may be. All numbers but `position` are sums of weights."""
 
-@dataclass(frozen=True)
-class Vote:
-    reading: Reading
-    quality: float  # of the view, on any positive scale
+    position: float
+    empty: float  # the readings that saw nothing here
+    filled: float = 0.0
+    symbols: dict[str, float] = field(default_factory=dict)
+    leader: str = ""
+    spaced: float = 0.0
+    unspaced: float = 0.0
+    first: float = 0.0  # the readings that began here
+    last: float = 0.0
+
+    def fill(self, character: Character, weight: float) -> None:
+        symbols = self.symbols
+        for symbol, probability in ((character.symbol, character.probability), *character.rivals):
+            symbols[symbol] = symbols.get(symbol, 0.0) + weight * probability
+        self.leader = max(symbols, key=symbols.__getitem__)
+        self.filled += weight
 
     @property
-    def merit(self) -> float:
-        """The recogniser's doubt says more about a view than its size and sharpness do."""
-        return self.quality * self.reading.confidence**3
+    def total(self) -> float:
+        return self.filled + self.empty
+
+    @property
+    def space(self) -> float:
+        return self.spaced / (self.spaced + self.unspaced + 1e-12)
+
+    def elected(self) -> Character:
+        total = self.total
+        shares = sorted(self.symbols.items(), key=lambda choice: -choice[1])[: 1 + RIVALS]
+        (symbol, probability), *rivals = [(symbol, weight / total) for symbol, weight in shares]
+        return Character(symbol, probability, self.position, self.space, rivals=tuple(rivals))
+
+
+class Votes:
+    """Positions are those of the strip that voted last."""
+
+    def __init__(self) -> None:
+        self._slots: list[Slot] = []
+        self._elected: Reading | None = None
+
+    def copy(self) -> Votes:
+        other = Votes()
+        other._slots = [replace(slot, symbols=dict(slot.symbols)) for slot in self._slots]
+        return other
 
     @property
     def weight(self) -> float:
-        return self.merit**2
+        """That of the readings which saw the best-known character."""
+        return max((slot.filled for slot in self._slots), default=0.0)
 
+    @property
+    def reading(self) -> Reading:
+        if self._elected is None:
+            characters: list[Character] = []
+            for slot in self._slots:
+                if slot.filled > slot.empty:
+                    characters.append(slot.elected())
+                elif characters and slot.space > characters[-1].space:
+                    shared = characters[-1].space + slot.space * slot.filled / slot.total
+                    characters[-1] = characters[-1]._replace(space=min(shared, 1.0))
+            self._elected = Reading(characters)
+        return self._elected
 
-def elect(votes: Sequence[Vote]) -> Reading | None:
-    """What the legible readings say together. Good, sure views count for more.
-
-    Positions are those on the strip of the reading that the others agree with most. If most
-    views show a script that could not be spelt, the result is not legible, and names it.
-    """
-    foreign = [vote for vote in votes if vote.reading.script]
-    votes = [vote for vote in votes if vote.reading.is_legible]
-    if foreign and sum(v.quality for v in foreign) >= sum(v.quality for v in votes):
-        return max(foreign, key=lambda vote: vote.quality).reading
-    if not votes:
-        return None
-    pivot = max(votes, key=lambda one: sum(v.weight * _likeness(one, v) for v in votes))
-    voters = [vote for vote in votes if _likeness(pivot, vote) >= RELATED]
-    total = sum(vote.weight for vote in voters)
-    if len(voters) == 1 or not total or not pivot.reading.characters:
-        return pivot.reading
-    ballots = [
-        (_aligned(vote.reading.characters, pivot.reading.characters), vote.weight / total)
-        for vote in voters
-    ]
-    trust = pivot.reading.confidence / fmean(c.probability for c in pivot.reading.characters)
-    elected = Reading.of([_merged(cast) for cast in _filled_slots(ballots)], min(trust, 1))
-    agreeing = [vote.reading.confidence for vote in voters if vote.reading.text == elected.text]
-    elected = replace(elected, confidence=max([elected.confidence, *agreeing]))
-    return elected if elected.is_legible else pivot.reading
-
-
-def _likeness(one: Vote, other: Vote) -> float:
-    return Levenshtein.normalized_similarity(one.reading.text, other.reading.text)
-
-
-def _aligned(characters: Sequence[Character], pivot: Sequence[Character]) -> dict[Slot, Character]:
-    """Each character's slot, with its position moved to the pivot's strip."""
-    symbols = [c.symbol for c in pivot], [c.symbol for c in characters]
-    slots = {}
-    for step in Levenshtein.opcodes(*symbols):
-        own = characters[step.dest_start : step.dest_end]
-        for n, character in enumerate(own):
-            if step.tag == "insert":
-                slot = step.src_start, n - len(own)
-                beside = pivot[max(step.src_start - 1, 0) : step.src_start + 1]
+    def cast(self, reading: Reading, weight: float, ends: tuple[End, End]) -> None:
+        if not reading or weight <= 0:
+            return
+        slots, characters = self._slots, reading.characters
+        leaders, places = [slot.leader for slot in slots], [slot.position for slot in slots]
+        pairs, positions = paired(leaders, places, *reading.symbols_and_positions)
+        new = sum(i is None for i, _ in pairs)
+        merged = []
+        known = read = 0  # how many of each have been passed
+        for i, j in pairs:
+            if i is None:
+                slot = Slot(0.0, self._weight_against_new(known, new, weight))
             else:
-                slot = step.src_start + n, 0
-                beside = [pivot[step.src_start + n]]
-            slots[slot] = replace(character, position=fmean(c.position for c in beside))
-    for i in reversed(range(1, len(pivot))):  # a single letter fits either of a doubled pair
-        if pivot[i].symbol == pivot[i - 1].symbol and (i, 0) not in slots and (i - 1, 0) in slots:
-            slots[i, 0] = slots.pop((i - 1, 0))
-    return slots
+                slot, known = slots[i], i + 1
+                slot.position = positions[i]
+            if j is None:
+                slot.empty += weight * _denial(characters, read, slot.position, ends)
+            else:
+                _fill(slot, characters, j, weight, ends)
+                read = j + 1
+            merged.append(slot)
+        self._slots = [slot for slot in merged if slot.filled > FORGOTTEN * slot.total]
+        self._elected = None
+
+    def _weight_against_new(self, index: int, count: int, weight: float) -> float:
+        """That of the earlier readings which saw nothing before the slot at `index`."""
+        if 0 < index < len(self._slots):
+            return min(self._slots[index - 1].total, self._slots[index].total)
+        if not self._slots:
+            return 0.0
+        ended = self._slots[-1].last if index else self._slots[0].first
+        return ended if count == 1 else min(FINALITY[End.DETECTED] * ended, TWICE * weight)
 
 
-def _filled_slots(
-    ballots: list[tuple[dict[Slot, Character], float]],
-) -> list[list[tuple[Character, float]]]:
-    """The characters cast for each slot that most views fill, with their shares of the vote."""
-    filled: list[dict[int, Character]] = []
-    for slot in sorted({slot for characters, _ in ballots for slot in characters}):
-        cast = {i: ballot[slot] for i, (ballot, _) in enumerate(ballots) if slot in ballot}
-        if sum(ballots[i][1] for i in cast) >= 0.5:
-            filled.append(cast)
-        elif filled:  # the space after a character that is voted out still counts
-            for i in cast.keys() & filled[-1].keys():
-                before = filled[-1][i]
-                filled[-1][i] = replace(before, space=max(before.space, cast[i].space))
-    return [[(character, ballots[i][1]) for i, character in cast.items()] for cast in filled]
+def _fill(
+    slot: Slot, characters: tuple[Character, ...], index: int, weight: float, ends: tuple[End, End]
+) -> None:
+    character = characters[index]
+    slot.position = character.position
+    slot.fill(character, weight)
+    if index == 0 and ends[0] is not End.OPEN:
+        slot.first += weight
+    if index < len(characters) - 1:
+        slot.spaced += weight * character.space
+        slot.unspaced += weight * (1 - character.space)
+    elif ends[1] is not End.OPEN:
+        slot.last += weight
 
 
-def _merged(cast: list[tuple[Character, float]]) -> Character:
-    total = sum(share for _, share in cast)
-    choices: dict[str, float] = defaultdict(float)
-    for character, share in cast:
-        for symbol, probability in character.choices:
-            choices[symbol] += probability * share / total
-    best = sorted(choices.items(), key=lambda choice: -choice[1])[:CHOICES]
-    space = sum(character.space * share for character, share in cast) / total
-    return Character(tuple(best), cast[0][0].position, space)
+def _denial(
+    characters: tuple[Character, ...], index: int, position: float, ends: tuple[End, End]
+) -> float:
+    """How surely a reading says that nothing is at a position, before its character at `index`."""
+    beside = characters[max(index - 1, 0) : index + 1]
+    is_near = min(abs(character.position - position) for character in beside) < REACH
+    if len(beside) == 2:
+        return float(is_near)
+    end = ends[index > 0]
+    return 1.0 if is_near and end is not End.OPEN else FINALITY[end]

@@ -1,5 +1,6 @@
-"""Frames in, events out: gives each line of text one identity for as long as it is visible."""
+"""Frames in, tracks out. `tracker.py` reads like the flow chart."""
 
+from linetrail.tracking.judge import Judge
 from linetrail.tracking.tracker import LineTracker
 
-__all__ = ["LineTracker"]
+__all__ = ["Judge", "LineTracker"]

@@ -8,15 +8,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from linetrail.geometry import Array
+from linetrail.geometry.lazy import lazy
 from linetrail.geometry.ribbon import Ribbon, unit
 from linetrail.geometry.transforms import IDENTITY, magnification, shift
-from linetrail.tracking.ink import Channel, ink_channel, ink_mask
+from linetrail.tracking.ink import ink_channel, ink_mask
 from linetrail.tracking.strips import END_COLUMNS, Grid, Pyramid, Strip
 
 CELL_COLUMNS = 11  # about one character: the unit in which a line is seen or hidden
@@ -42,17 +42,14 @@ CELL_SURE = 0.65
 class Match:
     """A picture seen through a template at one pose."""
 
-    pose: Array  # 3x3, from the track's own coordinates to the picture's
+    pose: Array  # 3x3, from the template's frame to this one
     strip: Strip  # taken within a fraction of a pixel of that pose
     values: Array  # the strip, with bright strokes
-    profile: Array  # agreement in every cell; NaN where there is too little to tell
     cells: list[float]  # agreement from -1 to 1 in each cell that is in the picture
     weights: Array  # how much each edge should count when aligning
     score: float  # agreement over all visible edges
-    sharpness: float  # mean strength of the agreeing edges, where 1 is a step from black to white
-    contrast: float  # the same, relative to the template's
 
-    @cached_property
+    @lazy
     def is_found(self) -> bool:
         """Whether the line's strokes are here: all of them roughly, or some of them surely."""
         if not self.cells:
@@ -63,27 +60,21 @@ class Match:
         return len(sure) >= max(2, len(self.cells) / 4) and sum(sure) > 0.8 * len(sure)
 
     @property
-    def measures(self) -> tuple[float, float, float]:
-        return self.score, self.sharpness, self.contrast
-
-    @property
     def is_whole(self) -> bool:
         return self.is_found and min(self.cells) > CELL_SEEN
 
 
 class Template:
-    """The look of `ribbon`, given in a track's own coordinates, on a frame at `pose`."""
+    """A line as one frame shows it. Poses lead from that frame's pixels to another's."""
 
-    def __init__(
-        self, pyramid: Pyramid, ribbon: Ribbon, pose: Array, channel: Channel | None = None
-    ) -> None:
+    def __init__(self, pyramid: Pyramid, ribbon: Ribbon) -> None:
         self.ribbon = ribbon
-        self.grid = Grid(ribbon, magnification(pose))
+        self.grid = Grid(ribbon)
         self.middle = ribbon.middle
-        strip = Strip(pyramid, self.grid, pose)
-        self.channel = channel or ink_channel(strip)
+        strip = Strip(pyramid, self.grid, IDENTITY)
+        self.channel = ink_channel(strip)
         self.values = self.channel.of(strip)
-        self.yuv, self.inside = strip.yuv, strip.inside
+        self.inside = strip.inside
         self.ink = ink_mask(self.values)
         if self.inside is not None:
             self.ink &= self.inside
@@ -92,18 +83,6 @@ class Template:
     @property
     def is_blank(self) -> bool:
         return len(self._edges) < 10
-
-    @property
-    def sharpness(self) -> float:
-        """As for a `Match`."""
-        return float(self._strength @ self._weights / (self._weights.sum() + 1e-6)) / (4 * 255)
-
-    @cached_property
-    def levels(self) -> tuple[float, float]:
-        """The ink's brightness, and how far it stands above what borders it."""
-        inks = np.sort(self.values[self.ink])
-        level = float(inks[len(inks) * 3 // 4])
-        return level, level - float(np.sort(self.values.take(self._edges))[len(self._edges) // 8])
 
     def match(self, pyramid: Pyramid, pose: Array) -> Match:
         strip = Strip(pyramid, self.grid, pose)
@@ -117,18 +96,9 @@ class Template:
         sums = np.bincount(self._cell, weights * agreement, count)
         cells = sums / np.maximum(mass, 1e-6)
         trusted = weights * (np.maximum(cells, 0) ** 2).astype(np.float32).take(self._cell)
-        strength = float(along @ trusted)
-        is_telling = mass > self._least_cell_weight
+        score = float(sums.sum() / max(mass.sum(), 1e-6))
         return Match(
-            pose,
-            strip,
-            values,
-            np.where(is_telling, cells, np.nan),
-            cells[is_telling].tolist(),
-            trusted,
-            float(sums.sum() / max(mass.sum(), 1e-6)),
-            max(strength, 0.0) / max(float(trusted.sum()), 1e-6) / (4 * 255),
-            strength / max(float(self._strength @ trusted), 1e-6),
+            pose, strip, values, cells[mass > self._least_cell_weight].tolist(), trusted, score
         )
 
     def aligned(self, match: Match, resting: bool = False) -> Match:
@@ -217,7 +187,7 @@ class Template:
         self._cell_weights = np.bincount(self._cell, self._weights, count)
         self._least_cell_weight = 0.3 * self._cell_weights.mean()
 
-    @cached_property
+    @lazy
     def _descent(self) -> tuple[Array, float, Array]:
         """How each edge's value answers to six affine parameters, an offset and a gain."""
         detail = _band_pass(self.values)
@@ -235,13 +205,13 @@ class Template:
         columns = [gx, gy, gx * u, gx * v, gy * u, gy * v, np.full_like(gx, size), level]
         return np.array(columns, np.float32) / size, size, to_local
 
-    @cached_property
+    @lazy
     def _axes(self) -> Array:
         """Unit rows along and across the line's chord."""
         x, y = unit(self.ribbon.centre[-1] - self.ribbon.centre[0])
         return np.array([[x, y], [-y, x]]) if x or y else IDENTITY[:2, :2]
 
-    @cached_property
+    @lazy
     def _patch(self) -> tuple[Array, Array]:
         """A coarse, unstraightened picture of the strokes, and its pixels' own coordinates."""
         pixel = self.grid.step * SEARCH_STEP

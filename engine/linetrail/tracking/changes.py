@@ -9,7 +9,9 @@ import numpy as np
 
 from linetrail.geometry import Array, Size
 from linetrail.geometry.boxes import Box, clipped
+from linetrail.geometry.ribbon import Ribbon
 from linetrail.options import Region, Selection
+from linetrail.selection import keeps_place
 from linetrail.video.frame import thumbnail_size
 
 LEAST_CHANGE = 7  # grey levels of the thumbnail; compression alone stays below this
@@ -80,6 +82,12 @@ def searched_area(selection: Selection, size: Size) -> Mask:
     paint(selection.regions, 255)
     paint(selection.masks, 0)
     return mask
+
+
+def is_searched(ribbon: Ribbon, selection: Selection, size: Size) -> bool:
+    """Whether a line is in the picture, and where the user wants text."""
+    box = clipped(ribbon.box, size)
+    return box[0] < box[2] and box[1] < box[3] and keeps_place(box, selection, *size)
 
 
 def strongest_channel(difference: Array) -> Array:

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import math
-import time
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Protocol
+from dataclasses import replace
 
-from linetrail.detection import DetectedLine, Findings, Piece
-from linetrail.detection.map_looks import was_seen_well
+from linetrail.detection import DetectedLine, Detector, Findings, Piece
+from linetrail.detection.map_looks import best_of_rivals, was_seen_well
+from linetrail.detection.stopwatch import Stopwatch
 from linetrail.detection.text_map import default_scales
 from linetrail.events import GraphCounts
-from linetrail.geometry import Array
+from linetrail.geometry import Size
 from linetrail.geometry.boxes import Box, area, bounds, hull, overlaps, touch, within
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import shift
 from linetrail.options import Method
-from linetrail.tracking.moments import Moment
+from linetrail.video.frame import Frame
 
 GLANCE_PIXELS = 640 * 360  # the most that the text map sees in a glance
 LARGE_TEXT_SCALE = 0.3  # of a glance's scale, for letters too large for it
@@ -26,165 +25,133 @@ BEST_THICKNESS = 20.0  # pixels: what the text map sees best
 SEEN_WELL = 11.0  # and well enough
 MAX_ENLARGEMENT = 2.0
 CLOSE_REACH = (2.0, 0.8)  # thicknesses of context along and across a line
-
-Found = list[tuple[Piece, bool]]  # each piece, and whether it was seen whole and large enough
-
-
-class LineDetector(Protocol):
-    """What the tracker needs of a detector. `Detector` documents each call."""
-
-    method: Method
-
-    def detect(self, image: Array, guides: Sequence[DetectedLine], time: float) -> Findings: ...
-
-    def pieces(self, image: Array, scales: Sequence[float], window: Box) -> list[Piece]: ...
-
-    def refined(self, image: Array, pieces: Sequence[Piece]) -> Sequence[Piece]: ...
-
-    def lines(
-        self, image: Array, pieces: Sequence[Piece], guides: Sequence[DetectedLine], time: float
-    ) -> Findings: ...
+RUN_ON = 8  # thicknesses by which a close look grows where its window cuts a line
+WORTH_A_LOOK = 0.7  # least score of a piece; poorer ones seldom prove to be text
 
 
 class Finder:
-    def __init__(self, detector: LineDetector) -> None:
-        self._detector = detector
-        self.has_map = detector.method is Method.AUTO
-        self.graph = GraphCounts()
-        self.seconds: dict[str, float] = defaultdict(float)
+    """A method without a text map runs whole wherever the map would have run."""
 
-    def survey(self, moment: Moment, windows: list[Box]) -> Found:
+    def __init__(self, detector: Detector, watch: Stopwatch) -> None:
+        self._detector, self._watch = detector, watch
+        self._has_map = detector.method is Method.AUTO
+        self.graph = GraphCounts()
+
+    def survey(self, frame: Frame, windows: Sequence[Box]) -> list[Piece]:
         """The text map at full size."""
-        finest, *coarser = default_scales(*moment.size)
-        found: Found = []
+        finest, *coarser = default_scales(*frame.size)
+        found = []
         for window in windows:
             side = min(window[2] - window[0], window[3] - window[1])
             scales = [finest, *(scale for scale in coarser if side * scale > 2 * BEST_THICKNESS)]
-            found += self._judged(moment, scales, window)
+            found += self._pieces(frame, scales, window)
         return found
 
-    def glance(self, moment: Moment, windows: list[Box]) -> Found:
+    def glance(self, frame: Frame, windows: Sequence[Box]) -> list[Piece]:
         """The text map as finely as a fixed number of pixels allows."""
-        scale = math.sqrt(GLANCE_PIXELS / math.prod(moment.size))
-        if 8 * sum(map(area, windows)) < math.prod(moment.size):
+        scale = math.sqrt(GLANCE_PIXELS / math.prod(frame.size))
+        if 8 * sum(map(area, windows)) < math.prod(frame.size):
             scale *= 2
         scale = min(scale, 1.0)
-        found: Found = []
+        found = []
         for window in windows:
-            roomy = min(window[2] - window[0], window[3] - window[1]) * scale > 120
-            scales = (scale, scale * LARGE_TEXT_SCALE) if roomy else (scale,)
-            found += self._judged(moment, scales, window)
+            is_roomy = min(window[2] - window[0], window[3] - window[1]) * scale > 120
+            scales = (scale, scale * LARGE_TEXT_SCALE) if is_roomy else (scale,)
+            found += self._pieces(frame, scales, window)
         return found
 
-    def look_closely(self, moment: Moment, seeds: Sequence[Ribbon]) -> Found:
+    def outlines(self, frame: Frame, pieces: list[Piece], places: list[Ribbon]) -> list[Piece]:
+        """Whole lines, from pieces that may be rough and from places where a line may be."""
+        rough = [p for p in pieces if p.is_cut or 0 < p.mapped_thickness < SEEN_WELL]
+        close = self._look_closely(frame, [*places, *(piece.ribbon for piece in rough)])
+        pieces = best_of_rivals([*close, *(piece for piece in pieces if piece not in rough)])
+        if not self._has_map or not pieces:
+            return pieces
+        with self._watch.timing("second look"):
+            good = [piece for piece in pieces if was_seen_well(piece)]
+            good += self._detector.refined(frame.bgr(), [p for p in pieces if p not in good])
+        with self._watch.timing("graph"):
+            good = [piece for piece in best_of_rivals(good) if piece.score >= WORTH_A_LOOK]
+            lines, counts = self._detector.joined(frame.bgr(), good)
+        self.graph += counts
+        return lines
+
+    def verify(
+        self, frame: Frame, pieces: Sequence[Piece], guides: Sequence[DetectedLine], time: float
+    ) -> list[DetectedLine]:
+        """Each line through the four channels, the graph and the HMMs."""
+        if not self._has_map or not pieces:
+            return [DetectedLine(piece.ribbon, piece.score) for piece in pieces]
+        return self._counted(self._detector.verified(frame.bgr(), pieces, guides, time))
+
+    def _look_closely(self, frame: Frame, places: Sequence[Ribbon]) -> list[Piece]:
         """The text map around some ribbons, at the scale that suits each."""
-        pieces: Found = []
-        for window, group in _neighbourhoods(seeds, moment):
-            thickness = math.exp(sum(math.log(seed.thickness) for seed in group) / len(group))
+        pieces: list[Piece] = []
+        for window, group in _neighbourhoods(places, frame.size):
+            thickness = math.exp(sum(math.log(place.thickness) for place in group) / len(group))
             for _ in range(3):
                 affordable = math.sqrt(CLOSE_PIXELS / area(window))
                 scale = min(BEST_THICKNESS / thickness, MAX_ENLARGEMENT, max(affordable, 1.0))
-                found = _along(self._pieces(moment, (scale,), window), group)
-                runs_on = [p.ribbon for p in found if not is_inside(p.ribbon, window, moment)]
-                if not runs_on:
+                found = _along(self._pieces(frame, (scale,), window), group)
+                if not any(piece.is_cut for piece in found):
                     break
-                group = [*group, *(ribbon.padded(8, 0) for ribbon in runs_on)]
-                window = hull(_surroundings(seed, moment) for seed in group)
-            pieces += [(piece, piece.ribbon not in runs_on) for piece in found]
+                group = [*group, *(p.ribbon.padded(RUN_ON, 0) for p in found if p.is_cut)]
+                window = hull(_surroundings(place, frame.size) for place in group)
+            pieces += found
         return pieces
 
-    def redraw(self, moment: Moment, pieces: list[Piece], plain: list[Piece]) -> list[DetectedLine]:
-        """Outlines for pieces of known lines. `plain` ones hold no surprise."""
-        started = time.thread_time()
-        refined = [piece for piece in plain if was_seen_well(piece)]
-        if rough := [piece for piece in pieces if piece not in refined]:
-            refined += self._detector.refined(_image(moment), rough)
-        self.seconds["second look"] += time.thread_time() - started
-        return [DetectedLine(piece.ribbon, piece.score) for piece in refined]
-
-    def lines(
-        self, moment: Moment, pieces: list[Piece], guides: list[DetectedLine]
-    ) -> list[DetectedLine]:
-        if not pieces:
-            return []
-        return self._counted(self._detector.lines(_image(moment), pieces, guides, moment.time))
-
-    def detect(
-        self, moment: Moment, windows: list[Box], seeds: list[Ribbon], guides: list[DetectedLine]
-    ) -> list[DetectedLine]:
-        """A method without a text map runs whole: in windows, then around what those cut."""
-        lines = [line for window in windows for line in self._detect(moment, window, guides)]
-        whole = [n for n in lines if any(is_inside(n.ribbon, box, moment) for box in windows)]
-        seeds = [seed for seed in seeds if not any(is_inside(seed, box, moment) for box in windows)]
-        seeds += [line.ribbon.padded(4, 0) for line in lines if line not in whole]
-        for window, _ in _neighbourhoods(seeds, moment):
-            whole += self._detect(moment, window, guides)
-        return whole
-
-    def _detect(
-        self, moment: Moment, window: Box, guides: list[DetectedLine]
-    ) -> list[DetectedLine]:
-        left, top, right, bottom = window
-        guides = [guide.moved(shift(-left, -top)) for guide in guides]
-        found = self._detector.detect(_image(moment)[top:bottom, left:right], guides, moment.time)
-        return [line.moved(shift(left, top)) for line in self._counted(found)]
-
-    def _judged(self, moment: Moment, scales: Sequence[float], window: Box) -> Found:
+    def _pieces(self, frame: Frame, scales: Sequence[float], window: Box) -> list[Piece]:
+        if self._has_map:
+            with self._watch.timing("mask"):
+                found = self._detector.pieces(frame.crop(window), scales)
+            found = [piece for piece in found if piece.score >= WORTH_A_LOOK]
+        else:
+            lines = self._counted(self._detector.detect(frame.crop(window)))
+            found = [Piece(line.ribbon, line.confidence) for line in lines]
+        ribbons = [piece.ribbon.moved(shift(*window[:2])) for piece in found]
         return [
-            (p, p.ribbon.thickness * scales[0] >= SEEN_WELL and is_inside(p.ribbon, window, moment))
-            for p in self._pieces(moment, scales, window)
+            replace(piece, ribbon=ribbon, is_cut=not is_inside(ribbon, window, frame.size))
+            for piece, ribbon in zip(found, ribbons, strict=True)
         ]
-
-    def _pieces(self, moment: Moment, scales: Sequence[float], window: Box) -> list[Piece]:
-        started = time.thread_time()
-        pieces = self._detector.pieces(_image(moment), scales, window)
-        self.seconds["mask"] += time.thread_time() - started
-        return pieces
 
     def _counted(self, findings: Findings) -> list[DetectedLine]:
         self.graph += findings.graph
-        for stage, seconds in findings.seconds.items():
-            self.seconds[stage] += seconds
-        return list(findings.lines)
+        self._watch.add(findings.seconds)
+        return findings.lines
 
 
-def is_inside(ribbon: Ribbon, window: Box, moment: Moment) -> bool:
+def is_inside(ribbon: Ribbon, window: Box, size: Size) -> bool:
     """Whether a window shows all of a line that the picture shows, with room at its ends."""
     left, top, right, bottom = window
-    width, height = moment.size
     open_window = (
         left or -math.inf,
         top or -math.inf,
-        right if right < width else math.inf,
-        bottom if bottom < height else math.inf,
+        right if right < size[0] else math.inf,
+        bottom if bottom < size[1] else math.inf,
     )
     return bool(within(ribbon.padded(0.7, 0).polygon, open_window).all())
 
 
-def _image(moment: Moment) -> Array:
-    return moment.pyramid.frame.bgr()
+def _surroundings(place: Ribbon, size: Size) -> Box:
+    return bounds(place.padded(*CLOSE_REACH).polygon, size)
 
 
-def _surroundings(seed: Ribbon, moment: Moment) -> Box:
-    return bounds(seed.padded(*CLOSE_REACH).polygon, moment.size)
-
-
-def _neighbourhoods(seeds: Sequence[Ribbon], moment: Moment) -> list[tuple[Box, list[Ribbon]]]:
-    """Group the seeds that one close look can serve: near each other, and alike in thickness."""
+def _neighbourhoods(places: Sequence[Ribbon], size: Size) -> list[tuple[Box, list[Ribbon]]]:
+    """Group the places that one close look can serve: near each other, and alike in thickness."""
     groups: list[tuple[Box, list[Ribbon]]] = []
-    for seed in sorted(seeds, key=lambda seed: -seed.length):
-        box = _surroundings(seed, moment)
+    for place in sorted(places, key=lambda place: -place.length):
+        box = _surroundings(place, size)
         for i, (window, members) in enumerate(groups):
-            if touch(window, box) and 0.55 < seed.thickness / members[0].thickness < 1.8:
-                groups[i] = hull([window, box]), [*members, seed]
+            if touch(window, box) and 0.55 < place.thickness / members[0].thickness < 1.8:
+                groups[i] = hull([window, box]), [*members, place]
                 break
         else:
-            groups.append((box, [seed]))
+            groups.append((box, [place]))
     return [(box, members) for box, members in groups if min(box[2] - box[0], box[3] - box[1]) >= 8]
 
 
-def _along(pieces: list[Piece], seeds: list[Ribbon]) -> list[Piece]:
-    """The pieces that lie on one of the seeds, and not on the row above or below."""
-    cores = [seed.padded(CLOSE_REACH[0] / 2, -0.4) for seed in seeds]
+def _along(pieces: list[Piece], places: list[Ribbon]) -> list[Piece]:
+    """The pieces that lie on one of the places, and not on the row above or below."""
+    cores = [place.padded(CLOSE_REACH[0] / 2, -0.4) for place in places]
     kept = {i for i, _, _ in overlaps([piece.ribbon for piece in pieces], cores)}
     return [pieces[i] for i in sorted(kept)]

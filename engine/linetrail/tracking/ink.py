@@ -14,8 +14,6 @@ BODY = np.s_[SIDE_ROWS - 1 : SIDE_ROWS + ROWS + 1, END_COLUMNS - 2 : 2 - END_COL
 MARGIN_ROWS = [0, 1, -2, -1]  # far enough from the line to hold none of it
 
 COLOUR_ADVANTAGE = 1.6  # how much more contrast a colour must show to be used in place of luma
-VIVID = 0.7  # of the strokes' own height above their surroundings
-OTHER_GROUND = 0.15  # of the line's contrast: such a mark lies beyond its panel
 ENCLOSED_SHARE = 0.3  # light area inside dark ink beyond which the dark is only an outline
 
 
@@ -57,26 +55,6 @@ def ink_mask(values: Array) -> Array:
     window = np.ones(ROWS)
     found, expected = (np.convolve(m.sum(axis=0), window, "same") for m in (enclosed, strokes))
     return np.where(found > 0.25 * expected, enclosed, strokes)
-
-
-def thin_marks(values: Array) -> list[tuple[int, int]]:
-    """The columns of each dash, and each dot on the baseline, in the line's ink and ground."""
-    dark, bright = _extremes(values)
-    ridges = _ridges(values)
-    contrast = bright - dark
-    light = values > dark + 0.55 * contrast
-    _, labels, stats, centres = cv2.connectedComponentsWithStats(light.view(np.uint8))
-    left, top, width, height, _ = stats.T
-    depth = (centres[:, 1] + 0.5 - SIDE_ROWS) / ROWS
-    is_dash = (width > 1.5 * height) & (np.abs(depth - 0.55) < 0.2)
-    is_dot = (width <= ROWS / 3) & (depth > 0.6) & (top + height <= SIDE_ROWS + ROWS + 1)
-    is_mark = (is_dash | is_dot) & (height <= ROWS / 3) & (width > 1)
-    is_mark &= (left > 0) & (left + width < values.shape[1])
-    vivid = np.unique(labels[light & (ridges > VIVID * _extremes(ridges)[1])])
-    marks = sorted((int(left[i]), int(left[i] + width[i])) for i in vivid if is_mark[i])
-    band, ground = values[SIDE_ROWS:-SIDE_ROWS], np.quantile(values[BODY], 0.3)
-    unlike = OTHER_GROUND * contrast
-    return [(a, b) for a, b in marks if abs(np.quantile(band[:, a:b], 0.3) - ground) < unlike]
 
 
 def _ridges(values: Array) -> Array:

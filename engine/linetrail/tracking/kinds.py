@@ -6,17 +6,17 @@ import math
 from dataclasses import dataclass
 
 from linetrail.events import Kind
-from linetrail.geometry import Array
 from linetrail.geometry.boxes import bounds
 from linetrail.geometry.transforms import magnification, project
-from linetrail.tracking.motion import CameraMotion, Motion, Step
+from linetrail.tracking.camera import CameraMotion
+from linetrail.tracking.frames import Step
+from linetrail.tracking.motion import Motion
 
 LEAST_TRAVEL = 0.5  # thicknesses: anything less is jitter
 LEAST_EVIDENCE = 0.25  # thicknesses of background motion
 SCROLL_SLANT = 0.03  # sideways drift, as a share of the distance, that still counts as scrolling
 SCROLL_ZOOM = 0.04  # change of size, and as much again for each ten thicknesses of travel
-STIRRED = 0.4  # the share of a line's surroundings that changes when the picture behind it moves
-STIRRED_SECONDS = 0.3
+BUSY = 0.4  # the share of a line's surroundings that changes when the picture behind it moves
 
 
 @dataclass
@@ -32,26 +32,26 @@ class MotionRecord:
     unwitnessed: float = 0.0  # how far it went while no background showed
     left_behind: float = 0.0  # how far the background went while it stayed
 
-    def add(self, motion: Motion, before: Array, step: Step, camera: CameraMotion | None) -> None:
-        """Count a step from the pose `before`. `camera` is None unless it shows the background."""
-        if motion.resting and step.changed:
-            self._add_rest(motion, step)
-        if motion.pose is before and (camera is None or camera.is_still):
+    def add(self, before: Motion, after: Motion, step: Step, camera: CameraMotion | None) -> None:
+        """Count a step. `camera` is None unless it shows the background."""
+        if after.is_resting and step.changed:
+            self._add_rest(after, step)
+        if after is before and (camera is None or camera.is_still):
             return
-        way, start = math.copysign(1 / motion.thickness, step.seconds), motion.centre(before)
-        travel = (motion.centre(motion.pose) - start) * way
+        thickness, start = after.ribbon.thickness, before.ribbon.middle
+        travel = (after.ribbon.middle - start) / thickness
         x, y = travel.tolist()
         self.x, self.y, own = self.x + x, self.y + y, math.hypot(x, y)
-        self.zoom *= (magnification(motion.pose) / magnification(before)) ** math.copysign(1, way)
+        self.zoom *= magnification(after.pose) / magnification(before.pose)
         self.excursion = max(self.excursion, math.hypot(self.x, self.y))
         if camera is None:
-            self.unwitnessed += own * (step.seconds > 0)
+            self.unwitnessed += own
             return
-        background = (project(start, camera.matrix) - start) * way
-        behind = math.hypot(*background)
+        background = (project(start, camera.matrix) - start) / thickness
         if math.hypot(*(travel - background)) < 0.5 * own:
             self.with_background += own
         else:
+            behind = math.hypot(*background)
             self.alone += own
             self.left_behind += behind if own < 0.25 * behind else 0.0
 
@@ -64,14 +64,10 @@ class MotionRecord:
         if step.cut:
             self.left_behind += 2 * LEAST_EVIDENCE
         elif self.left_behind < LEAST_EVIDENCE:
-            outline = project(motion.ribbon.polygon, motion.pose)
-            around = step.changed.part(bounds(outline, step.end.size, motion.thickness / 2))
-            if around.size and around.mean() > 255 * STIRRED:
-                self.left_behind += LEAST_EVIDENCE * min(abs(step.seconds) / STIRRED_SECONDS, 0.7)
-
-    @property
-    def has_perspective(self) -> bool:
-        return self.excursion >= LEAST_TRAVEL and not self._keeps_its_track
+            ribbon = motion.ribbon
+            around = step.changed.part(bounds(ribbon.polygon, step.end.size, ribbon.thickness / 2))
+            if around.size and around.mean() > 255 * BUSY:
+                self.left_behind += LEAST_EVIDENCE * 0.6
 
     @property
     def _keeps_its_track(self) -> bool:

@@ -1,99 +1,213 @@
-"""What one frame shows of a line: all of it, a part, nothing, or other words."""
+"""Takes a step's looks. A look is one line, outlined and read on one frame.
+
+Known lines are read where they were followed to, if their ink has changed. The detector then
+outlines whatever they do not explain.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-import numpy as np
+from linetrail.detection import Piece
+from linetrail.detection.stopwatch import Stopwatch
+from linetrail.geometry import Span
+from linetrail.geometry.boxes import iou, overlaps
+from linetrail.geometry.ribbon import Ribbon
+from linetrail.geometry.rows import on_rows
+from linetrail.options import Options
+from linetrail.reading import Reader
+from linetrail.reading.cells import ROOM, Cell, End, Setting, read_cells
+from linetrail.selection import search_window
+from linetrail.tracking.changes import Mask, is_searched
+from linetrail.tracking.checks import Check
+from linetrail.tracking.finder import Finder, is_inside
+from linetrail.tracking.frames import Step
+from linetrail.tracking.schedule import Schedule
+from linetrail.tracking.target import Target
+from linetrail.video.frame import Frame
+from linetrail.wording import same_words
 
-from linetrail.geometry import Array, Span
-from linetrail.tracking.alignment import CELL_SEEN, Match
-from linetrail.tracking.appearance import IMPURE, Comparison, runs
-from linetrail.tracking.motion import Motion
-
-DOUBTFUL = 0.2  # the probability of a changed character from which the words are asked
-UNMATCHED = 0.3  # what strokes that no longer match are worth, in a line at rest
-SUSPICION = 2.5  # and there, so many times less doubt is enough to ask
-INTACT = 0.93  # agreement of a character's strokes
-EDIT_COLUMNS = 3  # of the network's: the least that counts as a character come or gone
-FAINT_BUT_THERE = 0.8  # score of alignment at which a line shows, whatever the network says
+UNEXPLAINED = 0.5  # thicknesses of a piece's length that no known line covers
+FITTING = 0.75  # IoU of a piece and a moving outline that needs no new drawing
+SUPERSEDED = 0.6  # the share of a carried look that the detector has outlined afresh
 
 
-class Sight(Enum):
-    WHOLE = auto()
-    PART = auto()
-    HIDDEN = auto()
-    CHANGED = auto()
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Look:
-    """Spans are along the line's template."""
-
-    sight: Sight
-    shown: Span = (0.0, 0.0)  # the longest part that nothing hides
-    reach: Span = (0.0, 0.0)  # from the first part that shows to the last
-    differs: Span | None = None  # from the first column that changed or went, to the last
-    edits: int = 0  # columns of text that have come or gone
-    has_grown: bool = False
-    doubt: float = 0.0  # the probability that a character has changed
-    is_blend: bool = False
+    cell: Cell
+    score: float | None = None  # the detector's; None for a carried outline
 
     @property
-    def seen(self) -> bool:
-        return self.sight in (Sight.WHOLE, Sight.PART)
+    def ribbon(self) -> Ribbon:
+        return self.cell.ribbon
 
 
-HIDDEN = Look(Sight.HIDDEN)
+@dataclass
+class Observation:
+    looks: list[Look] = field(default_factory=list)
+    scores: dict[Target, float] = field(default_factory=dict)  # the detector's; 0 for a miss
 
 
-def look_of(
-    comparison: Comparison, match: Match, motion: Motion, last: Look, within: Span | None = None
-) -> Look:
-    """Only changes `within` a span count. Whether they make other words is the caller's to say."""
-    change, hidden = _unexcused(comparison, match, motion, last.sight is Sight.PART)
-    if hidden.sum() > 0.75 * comparison.body.sum() and match.score < FAINT_BUT_THERE:
-        return HIDDEN
-    if within:
-        places = np.linspace(*comparison.span((0, len(change) - 1)), len(change))
-        change = change * (places >= within[0]) * (places <= within[1])
-    doubt = float(change.max())
-    parts = runs(comparison.body & ~hidden) or [(0, 0)]
-    odd = runs(hidden | (change > max(doubt / 2, DOUBTFUL)))
-    return Look(
-        Sight.PART if hidden.sum() > 1 or not match.is_whole else Sight.WHOLE,
-        shown=comparison.span(max(parts, key=lambda run: run[1] - run[0])),
-        reach=comparison.span((parts[0][0], parts[-1][1])),
-        differs=comparison.span((odd[0][0], odd[-1][1])) if odd else None,
-        edits=int(comparison.missing.sum() + comparison.added.sum()),
-        has_grown=bool(comparison.added.sum() >= EDIT_COLUMNS - 1),
-        doubt=doubt,
-        is_blend=comparison.impurity > IMPURE,
+class Observer:
+    def __init__(
+        self, finder: Finder, reader: Reader, watch: Stopwatch, searched: Mask, options: Options
+    ) -> None:
+        self._finder, self._reader, self._watch = finder, reader, watch
+        self._selection, self._size = options.selection, searched.size
+        self._schedule = Schedule(searched)
+        self._everywhere = None
+        if options.every_frame:
+            self._everywhere = [search_window(options.selection, *searched.size)]
+
+    def observe(
+        self, step: Step, checks: Sequence[Check], is_last: bool, seeks_new: bool
+    ) -> Observation:
+        frame, showing = step.end.pixels, [check for check in checks if check.shows]
+        taken = {i for i, _, _ in on_rows([c.ribbon for c in checks], _standing(showing))}
+        due = [c for i, c in enumerate(checks) if c.is_due and (c.shows or i not in taken)]
+        carried = dict(
+            zip(due, self._read(frame, [c.ribbon for c in due], showing, End.BLANK), strict=True)
+        )
+        disputed = [c for c in checks if c.target.is_seen and _is_disputed(c, carried.get(c))]
+        known = [check for check in showing if check not in disputed]
+        observation = Observation()
+        pieces = self._sweep(step, known, is_last, observation) if seeks_new else []
+        fresh = pieces if self._everywhere else _unexplained(pieces, known)
+        hit = {i for i, _, _ in on_rows([c.ribbon for c in disputed], [p.ribbon for p in fresh])}
+        places = [check.ribbon for i, check in enumerate(disputed) if i not in hit]
+        lines = [p for p in self._finder.outlines(frame, fresh, places) if self._is_wanted(p)]
+        lines = lines if self._everywhere else _unexplained(lines, known)
+        readings = self._read(
+            frame, [line.ribbon for line in lines], showing, End.DETECTED, disputed
+        )
+        detected = [
+            Look(cell, line.score)
+            for line, cells in zip(lines, readings, strict=True)
+            for cell in cells
+        ]
+        again = [Look(cell) for cells in carried.values() for cell in cells]
+        observation.looks = detected + _not_superseded(again, detected)
+        return observation
+
+    def _sweep(
+        self, step: Step, known: Sequence[Check], is_last: bool, observation: Observation
+    ) -> list[Piece]:
+        """Run the detector where it is due, and note what it makes of the known lines."""
+        frame, ribbons = step.end.pixels, [check.ribbon for check in known]
+        surveyed, glanced = self._schedule.windows(step, ribbons, is_last)
+        surveyed = self._everywhere or surveyed
+        pieces = self._finder.survey(frame, surveyed) or self._finder.glance(frame, glanced)
+        for check in known:
+            if any(is_inside(check.ribbon, window, self._size) for window in surveyed):
+                observation.scores[check.target] = 0.0
+        for i, j, _ in on_rows(ribbons, [piece.ribbon for piece in pieces]):
+            observation.scores[known[i].target] = pieces[j].score
+        return [piece for piece in pieces if self._is_wanted(piece)]
+
+    def _is_wanted(self, piece: Piece) -> bool:
+        return is_searched(piece.ribbon, self._selection, self._size)
+
+    def _read(
+        self,
+        frame: Frame,
+        ribbons: Sequence[Ribbon],
+        checks: Sequence[Check],
+        end: End,
+        changed: Sequence[Check] = (),
+    ) -> list[list[Cell]]:
+        """The cells of each ribbon, without the letters of its neighbours."""
+        around = [check.ribbon for check in checks] + list(ribbons)
+        near: list[list[int]] = [[] for _ in ribbons]
+        for i, j, _ in on_rows([ribbon.padded(ROOM, 0) for ribbon in ribbons], around):
+            near[i].append(j)
+        readings = []
+        for ribbon, indexes in zip(ribbons, near, strict=True):
+            known = [checks[j] for j in indexes if j < len(checks)]
+            has_changed = any(check in changed and check.is_resting for check in known)
+            cells = []
+            for part, ends in _apart(ribbon, known, end):
+                room = _room(part, [around[j] for j in indexes])
+                setting = Setting(room, ends, has_changed=has_changed)
+                with self._watch.timing("reading"):
+                    cells += read_cells(self._reader, frame, part, setting)
+            readings.append(cells)
+        return readings
+
+
+def _standing(checks: Sequence[Check]) -> list[Ribbon]:
+    return [check.ribbon for check in checks if not check.has_new_ink]
+
+
+def _is_disputed(check: Check, cells: list[Cell] | None) -> bool:
+    """Whether other words may be there now, so that the outline is in doubt too."""
+    if not check.sight.is_found:
+        return check.target.confidence > 0.5
+    if not cells or not check.has_new_ink or not check.is_resting:
+        return False
+    shown = check.target.inscription.votes.reading.shown
+    return (
+        len(cells) > 1 or End.OPEN in cells[0].ends or not same_words(cells[0].reading.shown, shown)
     )
 
 
-def _unexcused(
-    comparison: Comparison, match: Match, motion: Motion, was_covered: bool
-) -> tuple[Array, Array]:
-    """Each column's change and whether it is hidden, given that a cover may have a pattern.
+def _unexplained(pieces: Sequence[Piece], known: Sequence[Check]) -> list[Piece]:
+    """The pieces that reach beyond the known lines, or that a moving one has drifted from."""
+    cores = [piece.ribbon.padded(0, -0.4) for piece in pieces]
+    bare = [core.length for core in cores]
+    outlines = [check.ribbon.padded(0.1, 0.05) for check in known if cores]
+    has_drifted = set()
+    for i, j, common in overlaps(cores, outlines):
+        piece, check = pieces[i], known[j]
+        if piece.ribbon.thickness > check.ribbon.thickness / 2 or check.target.confidence > 0.5:
+            bare[i] -= common / cores[i].thickness
+        is_comparable = not piece.is_cut and common > cores[i].area / 2
+        if is_comparable and not check.is_resting and iou(piece.ribbon, check.ribbon) < FITTING:
+            has_drifted.add(i)
+    return [
+        piece
+        for i, piece in enumerate(pieces)
+        if i in has_drifted
+        or bare[i] > min(UNEXPLAINED * piece.ribbon.thickness, cores[i].length / 2)
+    ]
 
-    A crawl also runs under its label, whose letters then lie on its own.
-    """
-    agreement, hidden = comparison.agreement(match), comparison.missing.copy()
-    unmatched = agreement < CELL_SEEN
-    # Where every stroke is still in place, a new background explains some of the change.
-    is_excused = (agreement > INTACT) & comparison.has_new_ground
-    change = np.where(is_excused, comparison.change**3, comparison.change)
-    if motion.resting and not was_covered:
-        suspicion = np.minimum(SUSPICION * change + (unmatched & ~hidden), UNMATCHED)
-        return np.maximum(change, suspicion), hidden
-    body = np.flatnonzero(comparison.body)
-    ends = body[[0, -1]] if motion.crawls and len(body) else body[:0]
-    odd = np.convolve(hidden | unmatched | (change > DOUBTFUL), np.ones(5), "same") > 0
-    for first, stop in runs(odd):
-        is_rewritten = change[first:stop].mean() > 0.4 > comparison.covered[first:stop].max()
-        is_covered = hidden[first:stop].sum() > 1 and (motion.crawls or not is_rewritten)
-        if is_covered or ((ends >= first) & (ends < stop)).any():
-            hidden[first + 2 : stop - 2], change[first:stop] = True, 0
-    return change, (hidden | unmatched & (change < DOUBTFUL)) & comparison.body
+
+def _apart(
+    ribbon: Ribbon, checks: Sequence[Check], end: End
+) -> list[tuple[Ribbon, tuple[End, End]]]:
+    """An outline that runs over a fixed line and over another line leaves the fixed one out."""
+    least = UNEXPLAINED * ribbon.thickness
+    spans = [(check, ribbon.span(check.ribbon)) for check in checks]
+    under = [(c, s) for c, s in spans if min(s[1], ribbon.length) - max(s[0], 0) > least]
+    fixed = sorted(span for check, span in under if check.is_fixed)
+    is_fixed_itself = any(stop - start > 0.8 * ribbon.length for start, stop in fixed)
+    if len(fixed) in (0, len(under)) or is_fixed_itself:
+        return [(ribbon, (end, end))]
+    edges = [0.0, *(edge for span in fixed for edge in span), ribbon.length]
+    return [
+        (
+            ribbon.between(start, stop),
+            (End.OPEN if start else end, End.OPEN if stop < ribbon.length else end),
+        )
+        for start, stop in zip(edges[::2], edges[1::2], strict=True)
+        if stop - start > least
+    ]
+
+
+def _room(ribbon: Ribbon, neighbours: Sequence[Ribbon]) -> Span:
+    """How many thicknesses are free before and after an outline."""
+    before = after = ROOM * ribbon.thickness
+    for start, end in (ribbon.span(other) for other in neighbours):
+        if start + end < 0:
+            before = min(before, -end)
+        elif start + end > 2 * ribbon.length:
+            after = min(after, start - ribbon.length)
+    return before / ribbon.thickness, after / ribbon.thickness
+
+
+def _not_superseded(carried: list[Look], detected: list[Look]) -> list[Look]:
+    covered = [0.0] * len(carried)
+    for i, _, common in on_rows([c.ribbon for c in carried], [d.ribbon for d in detected]):
+        covered[i] += common
+    pairs = zip(carried, covered, strict=True)
+    return [look for look, common in pairs if common < SUPERSEDED * look.ribbon.area]

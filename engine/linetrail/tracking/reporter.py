@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from linetrail.detection import outline
+from linetrail.detection.stopwatch import Stopwatch
 from linetrail.events import (
     Discard,
     Event,
@@ -17,9 +18,16 @@ from linetrail.events import (
     TrackStart,
 )
 from linetrail.geometry.ribbon import Ribbon
-from linetrail.reading.results import with_reading
-from linetrail.tracking.moments import Moment
+from linetrail.reading import Recogniser
+from linetrail.reading.inscription import VIEWS
+from linetrail.reading.readings import Reading, as_typed
+from linetrail.tracking.frames import HeldFrame
+from linetrail.tracking.judge import Judge
+from linetrail.tracking.lifecycle import BELIEVED
 from linetrail.tracking.target import Target
+from linetrail.tracking.trail import Place
+
+PATIENCE = 4  # an open track gets another second opinion when it has so many times the votes
 
 
 @dataclass
@@ -30,65 +38,91 @@ class _Told:
     ribbon: Ribbon | None = None
     polygon: Polygon = ()
     text: str = ""
+    votes: int = 0  # how many there were when its text was last considered
+    consulted: int = 0  # and when a second opinion was last sought
 
 
 class Reporter:
-    def __init__(self, reads: bool) -> None:
-        self._reads = reads
-        self._told: dict[Target, _Told] = {}
+    """Without a `recogniser`, no text is reported."""
 
-    @property
-    def open(self) -> list[Target]:
-        return list(self._told)
+    def __init__(
+        self, judge: Judge, recogniser: Recogniser | None, crops: bool, watch: Stopwatch
+    ) -> None:
+        self._judge, self._recogniser, self._crops, self._watch = judge, recogniser, crops, watch
+        self._told: dict[int, _Told] = {}
+        self._time = 0.0  # when the last frame that was reported ends
 
-    def report(self, moment: Moment, targets: Sequence[Target]) -> Iterator[Event]:
-        """One frame's events."""
-        moment.reported = True
-        frame, lines, readings = moment.frame, [], []
-        for target in sorted((t for t in targets if t.id), key=lambda target: target.id):
-            if target not in self._told:
-                self._told[target] = _Told(TrackStart(target.id, *target.first))
-                yield self._told[target].start
-            told, seen = self._told[target], target.observations.get(moment)
-            if seen is None:
+    def report(
+        self, frame: HeldFrame, targets: Sequence[Target], guesses: Mapping[Target, Place]
+    ) -> Iterator[Event]:
+        """One frame's events. `guesses` place the lines on a frame that has not been examined."""
+        frame.is_reported, self._time = True, frame.end
+        lines, readings = [], list[TextReading]()
+        for target in sorted((t for t in targets if t.id and t.trail), key=lambda t: t.id):
+            if target.id not in self._told:
+                self._told[target.id] = _Told(TrackStart(target.id, *target.trail.first))
+                yield self._told[target.id].start
+            told, place = self._told[target.id], target.trail.places.get(frame, guesses.get(target))
+            if place is None:
                 continue
-            if (ribbon := target.placed(seen.pose)) is not told.ribbon:
-                told.ribbon, told.polygon = ribbon, outline(ribbon, *frame.size)
-            lines.append(TrackedLine(target.id, told.polygon, _confidence(target), seen.origin))
-            target.reader.update(frame.time - told.start.start)
-            reading = target.reader.reading
-            if reading.is_legible and reading.text != told.text:
-                told.text = reading.text
-                readings.append(
-                    TextReading(target.id, frame.time, told.text, reading.confidence, told.polygon)
-                )
-        yield FrameResult(frame.index, frame.time, *frame.size, tuple(lines), frame.wall_time)
+            if place.ribbon is not told.ribbon:
+                told.ribbon, told.polygon = place.ribbon, outline(place.ribbon, *frame.size)
+            lines.append(TrackedLine(target.id, told.polygon, _confidence(target), place.origin))
+            readings += self._news(target, told, frame.time)
+        yield FrameResult(frame.index, frame.time, *frame.size, tuple(lines), frame.frame.wall_time)
         yield from readings
 
     def end(self, target: Target) -> Iterator[Track | Discard]:
-        if not (told := self._told.pop(target, None)):
+        if not (told := self._told.pop(target.id, None)):
             return
-        reader, start = target.reader, told.start
-        last_frame, end = max(target.last, (start.first_frame, start.start))
-        if target.is_absorbed:
-            yield Discard(target.id, round(end, 6))
+        if target.confidence < BELIEVED or not target.trail:
+            yield Discard(target.id, round(self._time, 6))
             return
-        reader.finish()
-        best = reader.best
+        inscription, start = target.inscription, told.start
+        best, last = inscription.views[0], max(target.trail.last, (start.first_frame, start.start))
         track = Track(
             track_id=target.id,
             first_frame=start.first_frame,
-            last_frame=last_frame,
+            last_frame=last[0],
             start=start.start,
-            end=round(end, 6),
-            best_frame=best.frame if best else last_frame,
-            polygon=outline(best.ribbon, *best.size) if best else told.polygon,
+            end=round(last[1], 6),
+            best_frame=best.frame,
+            polygon=outline(best.cell.ribbon, *best.size),
             confidence=_confidence(target),
             kind=target.record.kind,
-            crop=reader.crop,
+            crop=inscription.crop() if self._crops else None,
         )
-        yield with_reading(track, reader.reading) if self._reads else track
+        if recogniser := self._recogniser:
+            with self._watch.timing("reading"):
+                inscription.consult(recogniser, VIEWS)
+            is_right = self._is_trusted(target, inscription.reading(recogniser), recogniser)
+            track = inscription.written(track, recogniser, is_right)
+            others = (as_typed(shown, recogniser.script) for shown in inscription.wordings)
+            track = replace(track, readings=tuple(text for text in others if text != track.text))
+        yield track
+
+    def _news(self, target: Target, told: _Told, time: float) -> Iterator[TextReading]:
+        recogniser, inscription = self._recogniser, target.inscription
+        votes = target.evidence.looks + target.evidence.repeats
+        if not recogniser or votes == told.votes or votes < 2:
+            return
+        told.votes = votes
+        if votes >= PATIENCE * told.consulted:
+            told.consulted = votes
+            with self._watch.timing("reading"):
+                inscription.consult(recogniser, 1)
+        reading = inscription.reading(recogniser)
+        text = reading.text(recogniser.script)
+        is_news = text and text != told.text and not inscription.unread_script(recogniser)
+        if is_news and self._is_trusted(target, reading, recogniser):
+            told.text = text
+            yield TextReading(target.id, time, text, round(reading.confidence, 3), told.polygon)
+
+    def _is_trusted(self, target: Target, reading: Reading, recogniser: Recogniser) -> bool:
+        if recogniser.decides_alone:  # the quick reader's looks say nothing of its words
+            return reading.is_legible
+        return self._judge.is_right(target, reading) > 0
 
 
 def _confidence(target: Target) -> float:
-    return round(float(target.confidence), 3)
+    return round(target.confidence, 3)

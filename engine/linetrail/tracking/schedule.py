@@ -14,7 +14,7 @@ from linetrail.geometry.boxes import Box, area, hull
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import scaling, shift
 from linetrail.tracking.changes import NEIGHBOURS, Mask, strongest_channel
-from linetrail.tracking.motion import Step
+from linetrail.tracking.frames import Step
 
 SECOND_SURVEY_SECONDS = 0.3  # after a cut: just before the shot's first frame is reported
 SURVEY_SECONDS = 1.0

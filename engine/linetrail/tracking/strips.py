@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from linetrail.geometry import Array
 from linetrail.geometry.boxes import within
+from linetrail.geometry.lazy import lazy
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import magnification
 from linetrail.video.frame import Frame
@@ -29,7 +29,7 @@ class Pyramid:
         self.frame = frame
         self._levels: dict[tuple[int, int], tuple[Array, Array]] = {}
 
-    @cached_property
+    @lazy
     def _planes(self) -> list[Array]:
         return self.frame.planes()
 
@@ -57,9 +57,7 @@ class Pyramid:
 class Grid:
     """Where each pixel of a line's strip lies, in the coordinates of its `ribbon`."""
 
-    def __init__(self, ribbon: Ribbon, scale: float) -> None:
-        """`scale` is how many display pixels one unit of the ribbon now makes."""
-        self.ribbon, self.scale = ribbon, scale
+    def __init__(self, ribbon: Ribbon) -> None:
         self.step = ribbon.thickness / ROWS
         self.columns = min(max(round(ribbon.length / self.step / 4) * 4, 4), MAX_COLUMNS)
         self.pitch = ribbon.length / self.columns
@@ -67,13 +65,14 @@ class Grid:
         self.points = padded.grid(self.columns + 2 * END_COLUMNS, ROWS + 2 * SIDE_ROWS)
         self.rim = padded.polygon
 
-    @cached_property
+    def between(self, start: float, end: float) -> slice:
+        """The columns between two shares of the line's length."""
+        first, last = (max(round(END_COLUMNS + share * self.columns), 0) for share in (start, end))
+        return slice(first, last)
+
+    @lazy
     def coarse_points(self) -> Array:
         return cv2.resize(self.points, None, fx=0.5, fy=0.5)
-
-    def distance(self, column: float) -> float:
-        """How far along the ribbon a column of the strip is."""
-        return (column - END_COLUMNS) * self.pitch
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,16 +83,16 @@ class Strip:
     grid: Grid
     pose: Array
 
-    @cached_property
+    @lazy
     def luma(self) -> Array:
         return self._sample(0, self.grid.points, 1)
 
-    @cached_property
+    @lazy
     def yuv(self) -> Array:
         colours = [self._sample(plane, self.grid.coarse_points, 2) for plane in (1, 2)]
         return cv2.merge([self.luma, *(cv2.resize(c, self.luma.shape[::-1]) for c in colours)])
 
-    @cached_property
+    @lazy
     def inside(self) -> Array | None:
         """Which pixels are in the picture; None for all."""
         width, height = self.pyramid.frame.size
@@ -105,7 +104,7 @@ class Strip:
     def _sample(self, plane: int, points: Array, spacing: int) -> Array:
         grid = self.grid
         # Whole octaves only: a change of level would look like a change of the text.
-        zoom = 2.0 ** round(math.log2(max(magnification(self.pose), 1e-6) / grid.scale))
-        image, to_level = self.pyramid.level(plane, spacing * grid.step * grid.scale * zoom)
+        zoom = 2.0 ** round(math.log2(max(magnification(self.pose), 1e-6)))
+        image, to_level = self.pyramid.level(plane, spacing * grid.step * zoom)
         places = cv2.transform(points, (to_level @ self.pose)[:2])
         return cv2.remap(image, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)

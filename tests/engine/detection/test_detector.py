@@ -130,14 +130,6 @@ def test_text_cut_by_the_edge_has_an_outline_inside_the_picture():
     assert line.bounds[2] > 490
 
 
-def test_pieces_in_a_window_are_in_the_coordinates_of_the_picture():
-    picture = blank()
-    write(picture, "Harbour", 40, 40)
-    truth = write(picture, "Garden", 400, 250)
-    pieces = Detector(models()).pieces(picture, [1.0], (320, 200, 640, 360))
-    assert are_found([piece.ribbon.shape for piece in pieces], [truth])
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_an_explanation_marks_the_kept_line_in_its_last_panel(method):
     picture = blank()

@@ -65,7 +65,7 @@ def test_repetition_tells_a_chain_from_a_line():
 def test_the_second_look_regrows_an_end_that_the_first_cut_off():
     picture = blank()
     end = write(picture, "Harbour market", 100, 150).bounds[2]
-    cut = Detector(models()).pieces(picture, [1.0], (0, 0, int(end) - 35, 360))
+    cut = Detector(models()).pieces(picture[:, : int(end) - 35], [1.0])
     (with_it,), (without,) = (
         Detector(models(), stages=Stages(second_look=on)).lines(picture, cut).lines
         for on in (True, False)

@@ -1,31 +1,25 @@
 """Drawn text with known outlines."""
 
 from functools import cache
-from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from linetrail import Engine
+from linetrail.events import Line
 from linetrail.geometry.ribbon import Ribbon
-from linetrail.reading.readings import Character, Reading
-from linetrail.reading.view import View
+from linetrail.reading import Recogniser, reader_of
+from linetrail.reading.characters import Character
+from linetrail.reading.readings import Reading
+from linetrail.reading.stills import read_line
+from linetrail.video import Frame
+from tests.support.installed import font_file
 
 
 @cache
 def engine():
     return Engine()
-
-
-class Counting:
-    """The real recogniser, with a count of its uses."""
-
-    calls = 0
-
-    def read(self, strip):
-        self.calls += 1
-        return engine().reader().read(strip)
 
 
 def sign(text, middle=(240, 135), degrees=0, size=32, canvas=(480, 270), onto=None):
@@ -69,25 +63,21 @@ def captioned(captions, count):
     return [draw(tuple(c for c in captions if c[0] <= i < c[1])) for i in range(count)]
 
 
-def spelt(text, probability=0.9, **doubts):
+def spelt(text, probability=0.9, start=0.0, **doubts):
     """A reading of `text`. `at3={"7": 0.5, "1": 0.4}` gives its character 3 those choices."""
-    characters = [
-        Character(
-            tuple(doubts.get(f"at{i}", {symbol: probability}).items()),
-            (i + 0.5) / len(text),
-            float(text[i + 1 : i + 2] == " "),
-        )
-        for i, symbol in enumerate(text)
-        if symbol != " "
-    ]
-    return Reading.of(characters)
+    characters = []
+    for i, symbol in enumerate(text):
+        best, *rivals = doubts.get(f"at{i}", {symbol: probability}).items()
+        space = float(text[i + 1 : i + 2] == " ")
+        if symbol != " ":
+            characters.append(Character(*best, start + 0.45 * i, space, rivals=tuple(rivals)))
+    return Reading(characters)
 
 
 def caption(text, family="NotoSans", weight="Regular", size=30, seed=0):
     """White outlined text over a mottled picture, in an installed font, and its ribbon."""
-    (file, *_) = Path("/usr/share/fonts").rglob(f"{family}-{weight}.tt[fc]")
     font, mottle = (
-        ImageFont.truetype(file, size),
+        ImageFont.truetype(font_file(f"{family}-{weight}"), size),
         np.random.default_rng(seed).integers(30, 200, (5, 12, 3), np.uint8),
     )
     picture = Image.fromarray(cv2.resize(mottle, (720, 160), interpolation=cv2.INTER_CUBIC))
@@ -98,6 +88,11 @@ def caption(text, family="NotoSans", weight="Regular", size=30, seed=0):
     return np.asarray(picture), Ribbon(*edges)
 
 
+def read(picture, ribbon, recogniser=None, crops=False):
+    """The line with its words. By default, our own reader reads alone."""
+    frame, quick = Frame.from_bgr(picture, 0, 0.0, 0.0), reader_of(engine().models.quick)
+    return read_line(Line((), 1.0), ribbon, frame, quick, recogniser or Recogniser(quick), crops)
+
+
 def read_caption(text, *font, recogniser=None, **look):
-    picture, ribbon = caption(text, *font, **look)
-    return View.of(ribbon, picture).read(recogniser or engine().reader(), False)
+    return read(*caption(text, *font, **look), recogniser)

@@ -8,11 +8,9 @@ import linetrail
 from linetrail import Engine, Options
 from linetrail.errors import ModelError, OptionError
 from linetrail.events import Sighting, Track
-from linetrail.reading import Recogniser
-from linetrail.reading.languages import Needs
-from linetrail.reading.readings import Reading
-from linetrail.reading.votes import Vote, elect
-from tests.engine.reading.signs import caption, engine, read_caption, spelt
+from linetrail.reading.languages import UNREAD_SCRIPTS, Needs
+from tests.engine.reading.signs import caption, engine, read_caption
+from tests.support.installed import needs_tesseract
 
 # A language's script, a font family for it, and captions.
 CAPTIONS = {
@@ -28,12 +26,16 @@ CAPTIONS = {
 }
 
 
+READ = [code for code, (script, *_) in CAPTIONS.items() if script not in UNREAD_SCRIPTS]
+UNREAD = [code for code in CAPTIONS if code not in READ]
+
+
 @cache
 def tesseract():
     return Engine(reader_model="tesseract")
 
 
-def readings(language, recogniser):
+def lines(language, recogniser=None):
     _, family, texts = CAPTIONS[language]
     return [
         (text, read_caption(text, family, weight, recogniser=recogniser, seed=seed))
@@ -42,63 +44,62 @@ def readings(language, recogniser):
     ]
 
 
-@pytest.mark.parametrize("language", CAPTIONS)
-def test_by_default_a_script_that_cannot_be_spelt_is_named_and_not_written(language):
-    found = {(r.text, r.is_legible, r.script) for _, r in readings(language, engine().reader())}
-    assert found == {("", False, CAPTIONS[language][0])}
+def share_wrong(pairs):
+    errors = sum(Levenshtein.distance(text, line.text or "") for text, line in pairs)
+    return errors / sum(len(text) for text, _ in pairs)
+
+
+@pytest.mark.parametrize("has_second_opinion", [False, True])
+@pytest.mark.parametrize("language", READ)
+def test_a_script_of_our_alphabet_is_read_with_no_option(language, has_second_opinion):
+    assert share_wrong(lines(language, engine().reader() if has_second_opinion else None)) <= 0.05
+
+
+@pytest.mark.parametrize("language", UNREAD)
+def test_a_script_that_is_not_read_well_is_named_and_not_written(language):
+    found = {
+        (line.text, line.unread, line.script) for _, line in lines(language, engine().reader())
+    }
+    assert found == {(None, True, CAPTIONS[language][0])}
 
 
 @pytest.mark.parametrize(
-    "text", ["Não há razão para você ficar.", "Où est passé le château ?", "E = 2π r", "Oh"]
+    "text", ["Não há razão para você ficar.", "Où est passé le château ?", "Купи новый iPhone 15"]
 )
-def test_accents_and_symbols_are_no_other_script(text):
+def test_accents_and_scripts_mix_within_a_line(text):
     assert read_caption(text).text.replace(" ", "") == text.replace(" ", "")
 
 
-def test_a_short_word_that_looks_latin_is_unread_in_a_video_of_another_script():
-    recogniser = engine().reader().for_one_video()
-    readings("el", recogniser)
-    assert read_caption("Ναι.", recogniser=recogniser).script == "Greek"
-    assert read_caption("Gate 12", recogniser=recogniser).text == "Gate 12"
-
-
-def test_one_view_that_passes_for_latin_does_not_outvote_the_others():
-    foreign, latin = Vote(Reading(script="Cyrillic"), 10), Vote(spelt("CTOI"), 10)
-    assert elect([latin, foreign, foreign]).script == "Cyrillic"
-    assert elect([latin, latin, foreign]).text == "CTOI"
+def test_a_language_settles_letters_that_look_alike():
+    assert read_caption("ТОРТ", recogniser=engine().reader("ru")).text == "ТОРТ"
+    assert read_caption("ТОРТ", recogniser=engine().reader()).text == "TOPT"
 
 
 @pytest.mark.parametrize("language", CAPTIONS)
-def test_each_script_is_read_in_logical_order(language):
-    pairs = readings(language, tesseract().reader(language))
-    errors = sum(Levenshtein.distance(text, reading.text) for text, reading in pairs)
-    assert errors <= 0.05 * sum(len(text) for text, _ in pairs)
-    assert all(reading.is_legible for _, reading in pairs)
-
-
-def test_a_latin_name_in_another_script_is_kept():
-    text = "Купи новый iPhone 15"
-    assert read_caption(text, recogniser=tesseract().reader("ru")).text == text
+def test_tesseract_reads_each_script_in_the_order_typed(language):
+    needs_tesseract(Needs.of(language).tesseract)
+    assert share_wrong(lines(language, tesseract().reader(language))) <= 0.05
 
 
 def test_a_video_is_unread_by_default_and_read_in_its_language():
-    picture, _ = caption(text := "Chuyến tàu khởi hành lúc bảy giờ.")
+    needs_tesseract("ben")
+    picture, _ = caption(text := "তুমি চাবি কোথায় রেখেছ", "NotoSansBengali")
 
     def tracked(options):
         tracker = linetrail.Tracker(options, engine())
         return [e for i in range(15) for e in tracker.update(picture, i / 25)] + tracker.finish()
 
     (track,) = [e for e in tracked(Options(read=True)) if isinstance(e, Track | Sighting)]
-    assert (track.text, track.unread, track.script) == (None, True, "Vietnamese")
-    found = [e.text for e in tracked(Options(language="vi-VN")) if isinstance(e, Track | Sighting)]
+    assert (track.text, track.unread, track.script) == (None, True, "Bangla")
+    found = [e.text for e in tracked(Options(language="bn-BD")) if isinstance(e, Track | Sighting)]
     assert found == [text, text]
 
 
 @pytest.mark.parametrize(
     ("given", "code", "model", "tesseract_name"),
     [
-        ("RU_ru", "ru", "eslav", "rus"),
-        ("bg", "bg", "cyrillic", "bul"),
+        ("RU_ru", "ru", None, "rus"),
+        ("bg", "bg", None, "bul"),
         ("fa-IR", "fa", "arabic", "fas"),
         ("iw", "he", None, "heb"),
         ("mar", "mr", "devanagari", "mar"),
@@ -120,16 +121,17 @@ def test_what_is_no_language_code_is_refused(code):
 
 
 def test_languages_that_the_default_recogniser_spells_share_it():
-    assert engine().reader("ja") is engine().reader("de") is engine().reader()
+    assert engine().reader("ja").second is engine().reader("ru").second is engine().reader().second
 
 
 def test_missing_tesseract_data_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path))
-    with pytest.raises(ModelError, match=r"he cannot be read: .* tesseract-ocr-heb"):
-        Recogniser(language="he")
+    with pytest.raises(ModelError, match=r"ka cannot be read: .* tesseract-ocr-kat"):
+        Engine().reader("ka")
 
 
 def test_a_missing_extra_is_named(monkeypatch):
+    needs_tesseract("ben")
     monkeypatch.setitem(sys.modules, "tesserocr", None)
     with pytest.raises(ModelError, match=r"linetrail\[tesseract\]"):
-        Recogniser(language="bn")
+        Engine().reader("bn")

@@ -9,11 +9,12 @@ import onnx
 import pytest
 import yaml
 
+from linetrail import Engine, Options
 from linetrail.errors import ModelError
-from linetrail.reading import Recogniser, model_files
+from linetrail.reading import model_files
 from linetrail.reading.model_files import DEFAULT_REPOSITORY, DEFAULT_REVISION, find_model
-from linetrail.reading.view import View
 from tests.engine.reading.signs import read_caption, sign
+from tests.support.installed import needs_tesseract
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +66,8 @@ def hub(folder, tmp_path, monkeypatch):
 
 
 def test_a_folder_reads_like_a_single_file(folder):
-    picture, ribbon = sign("Gate 12 #1")
-    assert View.of(ribbon, picture).read(Recogniser(str(folder)), False).text == "Gate 12 #1"
+    picture, _ = sign("Gate 12 #1", (100, 24), canvas=(200, 48))
+    assert Engine(reader_model=folder).reader().second.read(picture).text() == "Gate 12 #1"
 
 
 def test_the_default_is_fetched_once_at_its_pinned_revision(hub, folder, monkeypatch):
@@ -101,17 +102,33 @@ def test_a_repository_that_does_not_exist_is_named(hub):
         find_model("someone/missing")
 
 
+def test_without_the_hub_our_reader_reads_alone_and_says_so_once(hub, caplog, monkeypatch):
+    hub.shutdown()
+    hub.server_close()
+    monkeypatch.delenv("LINETRAIL_READER_MODEL")
+    engine = Engine()
+    assert engine.reader().second is engine.reader("de").second is None
+    assert caplog.text.count("no second opinion") == 1
+    assert engine.detect(sign("Gate 12")[0], Options(read=True)).lines[0].text == "Gate 12"
+
+
+def test_our_own_readers_ask_nothing_of_the_hub(hub):
+    Engine(reader_model="linetrail").reader()
+    assert hub.paths == []
+
+
 def test_a_language_fetches_its_own_model(hub):
-    Recogniser(os.environ["LINETRAIL_READER_MODEL"], language="ko")
-    assert "/PaddlePaddle/korean_PP-OCRv5_mobile_rec_onnx/resolve/main/inference.onnx" in hub.paths
+    Engine().reader("ta")
+    assert "/PaddlePaddle/ta_PP-OCRv5_mobile_rec_onnx/resolve/main/inference.onnx" in hub.paths
 
 
 def test_tesseract_stands_in_when_the_hub_cannot_be_reached(hub, caplog):
+    needs_tesseract("hin")
     hub.shutdown()
     hub.server_close()
-    text = "Где мы встретимся завтра?"
-    assert read_caption(text, recogniser=Recogniser(language="ru")).text == text
-    assert "so Tesseract reads ru" in caplog.text
+    text = "गाड़ी कल सुबह रवाना होगी"
+    assert read_caption(text, "NotoSansDevanagari", recogniser=Engine().reader("hi")).text == text
+    assert "so Tesseract reads hi" in caplog.text
 
 
 def test_wrong_files_are_explained(folder, tmp_path):
@@ -124,4 +141,4 @@ def test_wrong_files_are_explained(folder, tmp_path):
         "": "has no inference.onnx",
     }.items():
         with pytest.raises(ModelError, match=cause):
-            Recogniser(str(tmp_path / name))
+            Engine(reader_model=tmp_path / name).reader()

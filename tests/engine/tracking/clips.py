@@ -13,7 +13,6 @@ from PIL import Image, ImageDraw, ImageFont
 from linetrail.events import FrameResult, Track
 from linetrail.options import Options
 from linetrail.pipeline.stream import tracker_for
-from linetrail.reading import Readers
 from linetrail.video import open_video
 from tests.engine.reading.signs import engine
 
@@ -144,10 +143,9 @@ class Result:
         }
 
 
-def new_tracker(recogniser=None, **options):
+def new_tracker(**options):
     options = Options(**options)
-    recogniser = recogniser or (engine().reader() if options.read else None)
-    return tracker_for(options, models(), Readers(recogniser, options.crops))
+    return tracker_for(options, models(), engine().reader() if options.read else None)
 
 
 def run(frames, tracker=None, **options):

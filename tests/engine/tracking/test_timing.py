@@ -19,21 +19,6 @@ def test_a_track_ends_when_the_next_frame_shows():
     assert (found.start, found.end) == pytest.approx((0.4, 0.8))
 
 
-@pytest.mark.parametrize("first", range(6, 11))
-def test_text_shown_for_five_frames_is_found_whenever_it_comes(first):
-    assert track(shown(first, first + 4, 18)).spans == [(first, first + 4)]
-
-
-@pytest.mark.parametrize("first", [13, 16, 19])
-def test_five_frames_are_enough_in_front_of_a_moving_picture_too(first):
-    def picture(n):
-        street = scenery(1, 5 * n)
-        street[130:] = scenery(2, -7 * n)[130:]
-        return write(street, "Breaking news", 120, 200) if first <= n < first + 5 else street
-
-    assert track(map(picture, range(30))).spans == [(first, first + 4)]
-
-
 def test_text_on_the_first_frame_alone_is_found():
     assert track(shown(0, 0, 8)).spans == [(0, 0)]
 

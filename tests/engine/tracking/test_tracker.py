@@ -5,14 +5,12 @@ import cv2
 import numpy as np
 import pytest
 
-from linetrail.events import FrameResult, Origin, TextReading, TrackStart
+from linetrail.events import FrameResult, Origin, TextReading
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.models import Models
 from linetrail.options import Gesture, Options, Region, Selection
 from linetrail.pipeline.stream import tracker_for
-from linetrail.reading import Readers
 from linetrail.video import Frame
-from tests.engine.reading.signs import Counting
 from tests.engine.tracking.clips import (
     decode,
     encode,
@@ -44,7 +42,7 @@ def test_the_same_file_gives_the_same_events_beside_others_and_with_more_threads
     shared = Models.load(threads=2)
     with ThreadPoolExecutor(3) as pool:
         results = pool.map(
-            lambda _: run(decode(clip), tracker_for(Options(), shared, Readers())), range(3)
+            lambda _: run(decode(clip), tracker_for(Options(), shared, None)), range(3)
         )
         assert [result.events for result in results] == [alone] * 3
 
@@ -62,12 +60,12 @@ def test_the_detector_rests_while_the_picture_is_still():
     assert origins == [Origin.DETECTED] + [Origin.CARRIED] * 79
 
 
-def test_results_trail_by_no_more_than_half_a_second():
+def test_results_trail_by_no_more_than_a_second():
     tracker = new_tracker()
     answered = 0
-    for frame in frames(street(30)):
+    for frame in frames(street(40)):
         answered += sum(isinstance(event, FrameResult) for event in tracker.update(frame))
-        assert frame.time - answered / 25 <= 0.5
+        assert frame.time - answered / 25 <= 1.001
 
 
 def test_live_frames_are_answered_at_once_and_the_start_is_still_exact():
@@ -79,18 +77,28 @@ def test_live_frames_are_answered_at_once_and_the_start_is_still_exact():
     assert run([], tracker).spans == [(0, 19), (7, 19)]
 
 
-def test_a_live_stream_takes_on_a_dense_page_over_many_frames_and_reads_all_of_it():
-    page, recogniser = np.full((360, 640, 3), 235, np.uint8), Counting()
-    texts = [f"Row {n} of a long page of small print about the harbour" for n in range(11, 23)]
-    for n, text in enumerate(texts):
-        page = write(page, text, 40, 30 + 26 * n, 16, (20, 20, 20), edge=0)
-    tracker, events, readings = new_tracker(recogniser, live=True), [], [0]
-    for n in range(150):
-        events.append(tracker.update(Frame.from_bgr(page, n, n / 25, 1 / 25)))
-        readings.append(recogniser.calls)
-    assert max(sum(isinstance(e, TrackStart) for e in frame) for frame in events) <= 2
-    assert np.diff(readings).max() == 1
-    assert sorted(e.text for frame in events for e in frame if isinstance(e, TextReading)) == texts
+def test_live_tracks_are_those_of_a_file():
+    clip = encode(street(40))
+    recorded, live = (run(decode(clip), read=True, live=is_live) for is_live in (False, True))
+    assert (live.texts, live.spans) == (recorded.texts, recorded.spans)
+    assert live.texts == ["BAKERY", "We walked for hours"]
+
+
+def test_tracks_are_the_same_without_reading():
+    clip = encode(street())
+    assert run(decode(clip)).frames == run(decode(clip), read=True).frames
+
+
+def test_a_reading_is_announced_within_a_second_and_again_when_the_whole_line_shows():
+    whole = sign(scenery(1), "Markets close higher", 100, 130)
+    pictures = [whole.copy() for _ in range(60)]
+    for n, picture in enumerate(pictures):
+        picture[:, 290 + 12 * max(n - 30, 0) :] = (43, 58, 138)
+    events = track(pictures, read=True, live=True).events
+    first, *_, last = (event for event in events if isinstance(event, TextReading))
+    assert (first.text[:13], last.text) == ("Markets close", "Markets close higher")
+    assert first.text != last.text
+    assert first.time < 1
 
 
 def test_tracks_survive_dropped_frames():

@@ -1,0 +1,70 @@
+"""Which characters of two readings of a line are the same ones. Either may show only a part."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+import numpy as np
+
+NEAR = 0.3  # strip heights between two characters that can be one
+STRETCH = 0.4  # the share by which one view of a line may be longer than another
+
+Pair = tuple[int | None, int | None]  # None stands for a character that one reading lacks
+
+
+def paired(
+    ours: Sequence[str],
+    our_positions: Sequence[float],
+    theirs: Sequence[str],
+    their_positions: Sequence[float],
+) -> tuple[list[Pair], list[float]]:
+    """The pairs from the left, and where each of our characters lies on their strip."""
+    if ours == theirs:
+        return [(i, i) for i in range(len(ours))], list(their_positions)
+    anchors = _anchors(ours, our_positions, theirs, their_positions)
+    places = [our_positions[i] for i, _ in anchors]
+    offsets = [their_positions[j] - our_positions[i] for i, j in anchors]
+    if not anchors and ours and theirs:
+        ends = their_positions[0] + their_positions[-1] - our_positions[0] - our_positions[-1]
+        places, offsets = [0.0], [ends / 2]
+    moved = np.add(our_positions, np.interp(our_positions, places or [0], offsets or [0])).tolist()
+    return _by_position(moved, their_positions), moved
+
+
+def _anchors(
+    ours: Sequence[str], here: Sequence[float], theirs: Sequence[str], there: Sequence[float]
+) -> list[tuple[int, int]]:
+    """The longest common run of characters, and the others that lie where it says they should."""
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
+    longest = max(blocks, key=lambda block: block.size)
+    if longest.size < 2:
+        return []
+    a, b = longest.a + longest.size // 2, longest.b + longest.size // 2
+    common = [(block.a + k, block.b + k) for block in blocks for k in range(block.size)]
+    return [
+        (i, j)
+        for i, j in common
+        if abs(here[i] - here[a] - there[j] + there[b]) <= NEAR + STRETCH * abs(here[i] - here[a])
+    ]
+
+
+def _by_position(ours: Sequence[float], theirs: Sequence[float]) -> list[Pair]:
+    """Characters pair off if each is the other's nearest."""
+    pairs: list[Pair] = []
+    here, there = [*ours, math.inf, math.inf], [*theirs, math.inf, math.inf]
+    i = j = 0
+    while i < len(ours) or j < len(theirs):
+        distance = abs(here[i] - there[j])
+        rivals = abs(here[i + 1] - there[j]), abs(here[i] - there[j + 1])
+        if distance < NEAR and distance <= min(rivals):
+            pairs.append((i, j))
+            i, j = i + 1, j + 1
+        elif here[i] < there[j]:
+            pairs.append((i, None))
+            i += 1
+        else:
+            pairs.append((None, j))
+            j += 1
+    return pairs

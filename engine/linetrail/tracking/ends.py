@@ -1,0 +1,66 @@
+"""The exact frames on which a line came and went.
+
+A line shows for as long as its template is found. Words that differ by a digit fit the same
+template, so between those the ink itself says on which frame one became the other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice, takewhile
+
+import cv2
+
+from linetrail.geometry.boxes import bounds
+from linetrail.tracking.checks import Check
+from linetrail.tracking.comparison import Pair
+from linetrail.tracking.follower import while_shown
+from linetrail.tracking.frames import STEP_FRAMES, HeldFrame, Step
+from linetrail.tracking.motion import Motion, Path
+from linetrail.tracking.strokes import strokes_at
+from linetrail.tracking.target import Target
+
+BLEND = 0.3  # ink that has come further than this towards other words belongs to neither
+STANDS = 0.35  # the most that ink may differ, and be the same
+SURROUNDINGS = 0.7, 2.0  # thicknesses from a line: clear of its panel, and still near it
+COVER = 14  # grey levels by which its surroundings change when something comes in front
+
+
+def departure(check: Check, step: Step, rival: Pair | None) -> tuple[Path, int]:
+    """A line's poses over the step in which it went, and the first frame that is not its own."""
+    path = while_shown(check.target.motion, step.frames, check.sight.path)
+    stop = step.frames[min(len(path), len(step.frames) - 1)].index
+    if rival and (check.sight.is_found or check.target.motion.is_resting):
+        stop = min([stop, *(f.index for f, share in rival.changeover.items() if share > BLEND)])
+    return path, stop
+
+
+def earliest(rival: Pair, motion: Motion) -> int:
+    """The first frame that can show the words which have replaced a line's."""
+    target = rival.check.target
+    is_comparable = rival.check.sight.is_found or (target.motion.is_resting and motion.is_resting)
+    old = (f.index for f, share in rival.changeover.items() if is_comparable and share < 1 - BLEND)
+    return max([target.trail.last.frame, *old]) + 1
+
+
+def standing(target: Target, frames: Sequence[HeldFrame], path: Path) -> int:
+    """For how many of these frames its ink is as it was at its look."""
+    pairs = islice(zip(frames, path, strict=False), STEP_FRAMES - 1)
+    series = (strokes_at(target.motion.template, frame, pose) for frame, pose in pairs)
+    return len(list(takewhile(lambda s: s.against(target.strokes).ink < STANDS, series)))
+
+
+def was_switched_off(motion: Motion, last: HeldFrame, following: HeldFrame) -> bool:
+    """A line that is hidden goes bit by bit, or takes its surroundings with it."""
+    if not motion.is_resting or not motion.template.match(last.pyramid, motion.pose).is_whole:
+        return False
+    if following.changed is None:
+        return True
+    change, ribbon = cv2.absdiff(last.grey, following.grey), motion.ribbon
+    inner, outer = (
+        following.changed.within(
+            change, bounds(ribbon.polygon, last.size, reach * ribbon.thickness)
+        )
+        for reach in SURROUNDINGS
+    )
+    return bool(int(outer.sum()) - int(inner.sum()) <= COVER * (outer.size - inner.size))

@@ -1,0 +1,1 @@
+"""Films with known lines, on which the tracker's judgements are fitted."""
