@@ -3,14 +3,17 @@
 import hashlib
 import json
 import time
+from collections import Counter
 from pathlib import Path
 
 import shapely
+from rapidfuzz import fuzz
 
 from benchmarks import peer
 from linetrail.video import open_video
 
 LEAST_IOU = 0.3
+SAME_PLACE_WORDS, SAME_WORDS = 50, 80  # percent alike
 FRAMES_REMEMBERED = 15  # so that the peer too can keep an id through a short occlusion
 
 
@@ -59,6 +62,34 @@ def tracked(found: list[list[dict]], stride: int) -> list[dict]:
     return rows + [
         {"type": "track", "track_id": track_id, "first_frame": first, "last_frame": last}
         for track_id, (first, last) in spans.items()
+    ]
+
+
+def merged_by_words(rows: list[dict], longest_gap: int) -> list[dict]:
+    """As a careful user would: a new text in one place is a new track, and tracks that follow each
+    other closely with nearly the same words are one. Each says what most of its boxes said."""
+    said: dict[int, Counter] = {}
+    last_seen: dict[int, int] = {}
+    ids: dict[int, int] = {}  # from those given by overlap
+    frames = [row for row in rows if row["type"] == "frame"]
+    for row in frames:
+        lines = []
+        for line in row["lines"]:
+            recent = [
+                k for k, frame in last_seen.items() if 0 < row["frame"] - frame <= longest_gap
+            ]
+            likeness = {k: fuzz.ratio(line["text"], said[k].most_common(1)[0][0]) for k in recent}
+            track_id = ids.get(line["track_id"])
+            if likeness.get(track_id, 0) < SAME_PLACE_WORDS:
+                alike = [k for k in recent if likeness[k] >= SAME_WORDS]
+                track_id = max(alike, key=likeness.get, default=len(said) + 1)
+            ids[line["track_id"]], last_seen[track_id] = track_id, row["frame"]
+            said.setdefault(track_id, Counter())[line["text"]] += 1
+            lines.append(line | {"track_id": track_id})
+        row["lines"] = lines
+    return frames + [
+        {"type": "track", "track_id": track_id, "text": texts.most_common(1)[0][0]}
+        for track_id, texts in said.items()
     ]
 
 
