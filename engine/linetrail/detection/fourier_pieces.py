@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+import shapely
 
 from linetrail.detection.fourier_mask import DIRECTIONS, differences, text_levels
 from linetrail.detection.pieces import MOST_CELLS, MOST_PIECES, Piece, along_axes
 from linetrail.detection.skeletons import branches, open_holes
 from linetrail.geometry import Array
+from linetrail.geometry.nearest import nearest
 from linetrail.geometry.pixels import resized
 from linetrail.geometry.ribbon import Ribbon
 
@@ -118,8 +119,20 @@ def skeleton_ribbons(blob: Array) -> list[Ribbon]:
             widths.append(np.full(last + 1 - first, 2.0 * radius))
     if not axes:
         return []
-    thickness = np.concatenate(widths)[KDTree(np.concatenate(axes)).query(points)[1]]
+    thickness = np.concatenate(widths)[nearest(np.concatenate(axes), points)[:, 0]]
     return [ribbon for ribbon, _ in along_axes(axes, points, thickness)]
+
+
+def _alike(corners: Array, reach: Array) -> list[list[int]]:
+    """For each row, those in which no coordinate differs by more than its reach."""
+    firsts, margins = corners[:, :2], reach[:, None]
+    around = shapely.box(*(firsts - margins).T, *(firsts + margins).T)
+    rows, others = shapely.STRtree(shapely.points(firsts)).query(around)
+    is_alike = np.abs(corners[rows] - corners[others]).max(1) <= reach[rows]
+    groups: list[list[int]] = [[] for _ in corners]
+    for row, other in zip(rows[is_alike].tolist(), others[is_alike].tolist(), strict=True):
+        groups[row].append(other)
+    return groups
 
 
 def merged(ribbons: list[Ribbon]) -> list[Piece]:
@@ -130,7 +143,7 @@ def merged(ribbons: list[Ribbon]) -> list[Piece]:
     corners = np.array([[r.top[0], r.top[-1], r.bottom[0], r.bottom[-1]] for r in ribbons])
     corners = corners.reshape(-1, 8)
     reach = SAME_ENDS * np.array([ribbon.thickness for ribbon in ribbons])
-    groups = KDTree(corners).query_ball_point(corners, reach, p=np.inf)
+    groups = _alike(corners, reach)
     pieces, taken = list[Piece](), set[int]()
     for index in sorted(range(len(ribbons)), key=lambda index: -len(groups[index])):
         if index not in taken and len(pieces) < MOST_PIECES:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
+from linetrail.detection.disjoint_sets import DisjointSets
 from linetrail.detection.shortest_paths import cheapest_paths
 from linetrail.geometry import Array
 
@@ -43,7 +43,7 @@ def solve(graph: Graph) -> list[Path]:
     useful = np.flatnonzero(graph.link_costs < graph.start)
     useful = useful[np.argsort(graph.link_costs[useful], kind="stable")]
     links, link_costs = graph.links[useful].tolist(), graph.link_costs[useful].tolist()
-    parts = DisjointSet(range(len(graph.costs)))
+    parts = DisjointSets()
     for a, b in links:
         parts.merge(a // 2, b // 2)
     members: dict[int, list[int]] = {}
@@ -79,7 +79,7 @@ def join_ends(graph: Graph) -> list[Path]:
 
 
 def _directed(
-    graph: Graph, useful: Array, axis: int, parts: DisjointSet
+    graph: Graph, useful: Array, axis: int, parts: DisjointSets
 ) -> tuple[list[int], dict[int, dict[tuple[int, int], int]]]:
     """Each vertex's rank along an axis, and by part the links that run forwards along it."""
     rank = np.argsort(np.argsort(graph.centres[:, axis], kind="stable"))
@@ -125,7 +125,7 @@ def _chain(
     """Take each link whose two ends are still free, unless it closes a ring; walk the chains."""
     free = {2 * vertex + side for vertex in used for side in (0, 1)}
     partner: dict[int, tuple[int, float]] = {}
-    chains = DisjointSet(used)
+    chains = DisjointSets()
     for link in by_priority:
         a, b = links[link]
         if a in free and b in free and chains.merge(a // 2, b // 2):

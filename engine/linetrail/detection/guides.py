@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from linetrail.detection.characters import Characters
 from linetrail.detection.graph import Graph, Path
 from linetrail.detection.links import LAYER_DISTANCE
 from linetrail.geometry import Array
+from linetrail.geometry.nearest import nearest
 
 LIFETIME = 1.0  # seconds that a score is passed on, so that a false line cannot confirm itself
 MOST_SHIFT = 0.25  # of a character's size
@@ -30,7 +30,7 @@ def inherit(table: Characters, guide: Characters, across_layers: bool) -> Array:
     apart = 0 if across_layers else LAYER_DISTANCE
     places = np.c_[table.centres, table.widths / 2, table.heights / 2, table.layers * apart][rows]
     known = np.c_[guide.centres, guide.widths / 2, guide.heights / 2, guide.layers * apart]
-    near = KDTree(known).query(places, [1, 2, 3][: len(guide)])[1]
+    near = nearest(known, places, 3)
     offsets = np.abs(known[near] - places[:, None]) / (
         2 * places[:, None, 2:4].max(2, keepdims=True)
     )

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from linetrail.detection.characters import Characters
 from linetrail.detection.pieces import Piece
 from linetrail.geometry import Array
+from linetrail.geometry.nearest import nearest
 from linetrail.geometry.ribbon import unit
 from linetrail.models.classifier import logit
 
@@ -25,10 +25,11 @@ def near_pairs(points: Array, layers: Array | None = None) -> Array:
     if len(points) < 2:
         return np.zeros((0, 2), int)
     places = points if layers is None else np.c_[points, layers * LAYER_DISTANCE]
-    distances, near = KDTree(places).query(places, min(NEIGHBOURS + 1, len(points)))
-    rows, columns = np.nonzero(
-        (distances < LAYER_DISTANCE / 2) & (near != np.arange(len(near))[:, None])
-    )
+    near = nearest(places, places, NEIGHBOURS + 1)
+    is_link = near != np.arange(len(near))[:, None]
+    if layers is not None:
+        is_link &= layers[near] == layers[:, None]
+    rows, columns = np.nonzero(is_link)
     others = near[rows, columns]
     codes = np.unique(np.minimum(rows, others) * len(points) + np.maximum(rows, others))
     return np.stack(np.divmod(codes, len(points)), 1)

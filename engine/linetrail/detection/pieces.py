@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from linetrail.detection.curves import fit_ribbon, principal_axis, straight_ribbon
 from linetrail.detection.skeletons import branches, open_holes
 from linetrail.detection.text_map import CORE_HALF_WIDTH, CORE_SETBACK, TextMap
 from linetrail.geometry import Array
+from linetrail.geometry.nearest import nearest
 from linetrail.geometry.ribbon import Ribbon, arc_lengths, unit
 
 CORE_THRESHOLD = 0.5
@@ -121,8 +121,8 @@ def along_axes(axes: list[Array], points: Array, thickness: Array) -> list[tuple
         np.concatenate([cv2.blur(np.gradient(axis, axis=0), (1, 15)) for axis in smooth])
     )
     owners = np.repeat(np.arange(len(axes)), [len(axis) for axis in axes])
-    _, nearest = KDTree(stations).query(points)
-    along = np.concatenate([arc_lengths(axis) for axis in smooth])[nearest]
-    along += ((points - stations[nearest]) * tangents[nearest]).sum(1)
-    groups = (np.flatnonzero(owners[nearest] == owner) for owner in range(len(axes)))
+    closest = nearest(stations, points)[:, 0]
+    along = np.concatenate([arc_lengths(axis) for axis in smooth])[closest]
+    along += ((points - stations[closest]) * tangents[closest]).sum(1)
+    groups = (np.flatnonzero(owners[closest] == owner) for owner in range(len(axes)))
     return [(fit_ribbon(points[m], along[m], thickness[m]), m) for m in groups if len(m) > 4]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from linetrail.detection.sheets import TEXT_HEIGHT, Sheet
 from linetrail.geometry import Array
 from linetrail.geometry.lazy import lazy
+from linetrail.geometry.nearest import nearest
 
 GREY, COLOURS = (0,), (1, 2, 3)  # channels; a layer is 2 * channel + (1 for dark ink)
 LAYERS = 8
@@ -162,7 +162,7 @@ def nested_duplicates(boxes: Array, areas: Array) -> Array:
     if len(boxes) < 2:
         return np.zeros(len(boxes), bool)
     corners = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
-    near = KDTree(corners).query(corners, min(8, len(boxes)))[1]
+    near = nearest(corners, corners, 8)
     common = np.minimum(corners[near, 2:], corners[:, None, 2:]) - np.maximum(
         corners[near, :2], corners[:, None, :2]
     )

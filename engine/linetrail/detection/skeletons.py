@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from heapq import heappop, heappush
+
 import cv2
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
 
+from linetrail.detection.thinning import thinned
 from linetrail.geometry import Array
+
+Touching = list[list[tuple[int, float]]]  # for each cell, those that touch it and how far they are
 
 LONG_BRANCH = 1 / 3  # of the main axis
 MOST_BRANCHES = 24  # a blob; more is texture, not text
@@ -19,57 +23,74 @@ def branches(blob: Array, long_enough: float = np.inf) -> list[Array]:
     The main axis is cut wherever a long branch leaves it, and short spurs are dropped. A branch
     is long from a third of the main axis, or from `long_enough` cells.
     """
-    from skimage.morphology import skeletonize  # slow to import, and straight text never needs it
-
-    cells = np.argwhere(skeletonize(blob))[:, ::-1]
+    cells = np.argwhere(thinned(blob))[:, ::-1]
     if len(cells) < 2:
         return []
     graph = neighbours(cells)
-    left = np.ones(len(cells), bool)
-    found: list[Array] = []
-    junctions: list[int] = []
+    taken: set[int] = set()
+    found: list[list[int]] = []
+    junctions: set[int] = set()
     least = 0.0
-    pending = [np.arange(len(cells))]
+    pending = [set(range(len(cells)))]
     while pending and len(found) < MOST_BRANCHES:
         part = pending.pop()
-        within = graph[part][:, part]
-        count, labels = connected_components(within, directed=False)
-        if count > 1:
-            sizes = np.bincount(labels)
-            pending += [part[labels == label] for label in np.flatnonzero(sizes > max(least, 1))]
+        reached, _ = _search(graph, part, min(part))
+        if len(reached) < len(part):
+            pending += [piece for piece in _pieces(graph, part) if len(piece) > max(least, 1)]
             continue
-        axis = part[longest_path(within)]
+        axis = _longest_path_from(graph, part, reached[-1])
         if len(axis) <= least:
             continue
         least = least or min(LONG_BRANCH * len(axis), long_enough)
-        touched = graph[axis].indices
-        junctions += touched[~left[touched]].tolist()
-        left[axis] = False
+        junctions.update(other for cell in axis for other, _ in graph[cell] if other in taken)
+        taken.update(axis)
         found.append(axis)
-        if left[part].sum() > least:
-            pending.append(part[left[part]])
-    cut = (np.split(axis, np.flatnonzero(np.isin(axis, junctions))) for axis in found)
+        if len(rest := part - taken) > least:
+            pending.append(rest)
+    cut = (np.split(axis, [i for i, c in enumerate(axis) if c in junctions]) for axis in found)
     return [cells[run] + 0.5 for runs in cut for run in runs if len(run) > 1]
 
 
-def neighbours(cells: Array) -> csr_array:
-    """Distances between cells that touch."""
+def neighbours(cells: Array) -> Touching:
     index = np.full(cells.max(0) + 3, -1)
     x, y = (cells + 1).T
     index[x, y] = np.arange(len(cells))
     dx, dy = np.array([[-1, -1, -1, 0, 0, 1, 1, 1], [-1, 0, 1, -1, 1, -1, 0, 1]])
     around = index[x[:, None] + dx, y[:, None] + dy]
     rows, ways = np.nonzero(around >= 0)
-    return csr_array((np.hypot(dx, dy)[ways], (rows, around[rows, ways])), (len(cells),) * 2)
+    steps = zip(around[rows, ways].tolist(), np.hypot(dx, dy)[ways].tolist(), strict=True)
+    graph: Touching = [[] for _ in range(len(cells))]
+    for row, step in zip(rows.tolist(), steps, strict=True):
+        graph[row].append(step)
+    return graph
 
 
-def longest_path(graph: csr_array) -> list[int]:
-    """The path between the two farthest ends of a connected graph."""
-    start = int(dijkstra(graph, indices=0).argmax())
-    distances, previous = dijkstra(graph, indices=start, return_predecessors=True)
-    path = [int(distances.argmax())]
+def _search(graph: Touching, part: set[int], start: int) -> tuple[list[int], dict[int, int]]:
+    """Dijkstra's: the cells that can be reached, nearest first, and the one before each."""
+    previous: dict[int, int] = {}
+    frontier = [(0.0, start, start)]
+    while frontier:
+        distance, cell, before = heappop(frontier)
+        if cell not in previous:
+            previous[cell] = before
+            for other, step in graph[cell]:
+                if other not in previous and other in part:
+                    heappush(frontier, (distance + step, other, cell))
+    return list(previous), previous
+
+
+def _pieces(graph: Touching, part: set[int]) -> Iterator[set[int]]:
+    while part:
+        piece = set(_search(graph, part, min(part))[0])
+        part = part - piece
+        yield piece
+
+
+def _longest_path_from(graph: Touching, part: set[int], start: int) -> list[int]:
+    reached, previous = _search(graph, part, start)
+    path = [reached[-1]]
     while path[-1] != start:
-        path.append(int(previous[path[-1]]))
+        path.append(previous[path[-1]])
     return path
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import lap
 import numpy as np
 from rapidfuzz import fuzz
-from scipy.optimize import linear_sum_assignment
 
 from linetrail.geometry import Array
 from linetrail.geometry.boxes import overlaps
@@ -46,7 +46,8 @@ def associate(
     costs = np.zeros((len(looks), len(checks)))
     for (i, j), logit in likely.items():
         costs[i, j] = -logit - IN_VIEW * checks[j].shows
-    assigned = [key for key in zip(*linear_sum_assignment(costs), strict=True) if key in likely]
+    columns = lap.lapjv(costs, extend_cost=True)[1].tolist() if likely else []
+    assigned = [key for key in enumerate(columns) if key in likely]
     decisions = Decisions([pairs[key] for key in assigned])
     read, found = {i for i, _ in assigned}, {j for _, j in assigned}
     for i, j in sorted(likely, key=likely.__getitem__, reverse=True):

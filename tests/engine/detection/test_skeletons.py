@@ -71,3 +71,10 @@ def test_the_masks_find_one_line_at_any_size_and_angle(size, degrees):
     truth = shapely.affinity.rotate(box, -degrees, (350, 350))
     assert len(fourier_pieces(turned, 1.0)) > 1
     assert are_found(find(turned, "skeleton"), [truth], overlap=0.6)
+
+
+@pytest.mark.parametrize("degrees", range(0, 180, 15))
+def test_a_bar_thins_to_its_whole_axis_at_any_angle(degrees):
+    bar = cv2.boxPoints(((100, 100), (150, 9), degrees)).round().astype(np.int32)
+    (axis,) = branches(cv2.fillPoly(np.zeros((200, 200), np.uint8), [bar], 1))
+    assert np.hypot(*(axis[-1] - axis[0])) == pytest.approx(145, abs=8)
