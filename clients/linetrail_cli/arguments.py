@@ -78,11 +78,16 @@ ThreadsOption = Annotated[int | None, option(ENGINE, "Threads for each network. 
 ModelsOption = Annotated[Path | None, option(ENGINE, "Your own detector weights.", "DIR")]
 LanguageOption = Annotated[
     str | None,
-    option(OUTPUT, "Read text in this language, such as ru, vi or ar.", "CODE"),
+    option(OUTPUT, "The language, if its script needs it: ar, th, hi, bn and others.", "CODE"),
 ]
 ReaderModelOption = Annotated[
     str | None,
-    option(ENGINE, "Read with this .onnx file, folder, Hub repository, or `tesseract`.", "MODEL"),
+    option(
+        ENGINE,
+        "Second opinions from `linetrail` alone, an .onnx file, a folder, a Hub repository or "
+        "`tesseract`.",
+        "MODEL",
+    ),
 ]
 
 

@@ -39,6 +39,6 @@ class UnreadText:
             complain(f"{name}: text that was left unread {advice}")
         elif self._unread > max(self._read / 2, PHRASE):
             complain(
-                f"{name}: much of its text could not be read. If it is not in Latin, Chinese or "
-                "Japanese script, give its language with --language CODE"
+                f"{name}: much of its text could not be read. If it is in a script such as "
+                "Arabic, Thai or Devanagari, give its language with --language CODE"
             )
