@@ -1,0 +1,78 @@
+from itertools import product
+
+import pytest
+
+from linetrail.options.patterns import compile_pattern
+from linetrail.reading.characters import Character
+from linetrail.reading.readings import Reading
+from linetrail.reading.scripts import LATIN
+from linetrail.reading.steering import MOST_TRIED, alternatives, steered
+
+PLATE = r"^[A-Z]{2}\d\d ?[A-Z]{3}$"
+
+
+def reading(text, doubts=None, spaces=None):
+    """`doubts` has a character's probability and rivals, by its place among the characters."""
+    characters = []
+    for symbol in text:
+        if symbol == " ":
+            characters[-1] = characters[-1]._replace(space=1.0)
+            continue
+        place = len(characters)
+        probability, rivals = (doubts or {}).get(place, (0.999, {}))
+        space = (spaces or {}).get(place, 0.0)
+        characters.append(Character(symbol, probability, place / 2, space, 0, (*rivals.items(),)))
+    return Reading(characters)
+
+
+def steer(read, *patterns):
+    return steered(read, [compile_pattern(pattern) for pattern in patterns], LATIN).text()
+
+
+@pytest.mark.parametrize(
+    ("read", "expected"),
+    [
+        (reading("A812 CDE", {1: (0.7, {"3": 0.2, "R": 0.03, "B": 0.07})}), "AB12 CDE"),
+        (reading("A8I2 CDE", {1: (0.6, {"B": 0.4}), 2: (0.7, {"1": 0.3})}), "AB12 CDE"),
+        (reading("IAB12 CDE", {0: (0.6, {})}), "AB12 CDE"),
+        (reading("AB12 CDE", spaces={0: 0.6}), "AB12 CDE"),
+    ],
+    ids=["a rival", "two rivals", "a doubtful character", "a doubtful space"],
+)
+def test_a_pattern_chooses_among_the_readers_doubts(read, expected):
+    assert read.text() != expected
+    assert steer(read, PLATE) == expected
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        reading("A812 CDE", {1: (0.96, {"B": 0.04})}),
+        reading("A812 CDE", {1: (0.6, {"3": 0.4})}),
+        reading("A B12 CDE"),
+        reading("AB1 CDE", {2: (0.5, {"7": 0.5})}),
+        reading("A8I2 CDE", {1: (0.9, {"B": 0.1}), 2: (0.9, {"1": 0.1})}),
+        reading("AB12 CDE", {1: (0.5, {"R": 0.45})}),
+    ],
+    ids=["clear", "no such rival", "a clear space", "missing", "too unlikely", "it matches"],
+)
+def test_nothing_is_invented_or_overruled(read):
+    assert steer(read, PLATE) == read.text()
+
+
+def test_one_pattern_does_not_undo_the_match_of_another():
+    read = reading("5O", {1: (0.6, {"0": 0.4})})
+    assert steer(read, r"\d\d") == "50"
+    assert steer(read, r"\d\d", "O") == steer(read, "O", r"\d\d") == "5O"
+
+
+def test_alternatives_come_once_each_and_the_likeliest_first():
+    odds = [{"a": 0.6, "b": 0.3, "c": 0.1}, {"d": 0.7, "e": 0.3}]
+    doubts = {0: (0.6, {"b": 0.3, "c": 0.1}), 1: (0.7, {"e": 0.3})}
+    ranked = sorted(product(*odds), key=lambda pair: -odds[0][pair[0]] * odds[1][pair[1]])
+    assert [r.shown for r in alternatives(reading("ad", doubts))] == list(map("".join, ranked))
+
+
+def test_the_search_is_bounded_however_many_doubts_there_are():
+    read = reading("a" * 60, dict.fromkeys(range(60), (0.5, {"b": 0.5})))
+    assert len(list(alternatives(read))) == MOST_TRIED + 1
