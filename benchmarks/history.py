@@ -107,6 +107,9 @@ def cases(texts):
         "A common word, one camera and day": [
             Query("stop", ("camera3",), d, d + DAY) for d in days
         ],
+        "Common words, one camera and hour": [
+            Query(" ".join(rng.sample(WORDS, 2)), ("camera3",), d, d + 3600) for d in days
+        ],
         "No text, one camera and day": [Query("", ("camera3",), day, day + DAY) for day in days],
     }
 

@@ -23,6 +23,7 @@ class Scope:
         columns = sightings.c
         self.cameras = query.cameras
         self.conditions: list[sa.ColumnElement[bool]] = []
+        self.of_sources: list[sa.ColumnElement[bool]] = []  # those of them that choose files
         self.lowest_id, self.highest_id = 0, LAST_ID
         self.stayed: sa.ColumnElement[bool] = sa.false()
         if query.cameras:
@@ -30,14 +31,18 @@ class Scope:
         if query.sources:
             ids = list(files.matching(connection, query.sources))
             spelt_out = sa.bindparam("files", ids, sa.BigInteger, literal_execute=True)
-            self.conditions.append(columns.file_id.in_(spelt_out))  # too many to be variables
+            self.of_sources.append(columns.file_id.in_(spelt_out))  # too many to be variables
+            self.conditions += self.of_sources
         if query.until is not None:
             self.conditions.append(columns.since < query.until)
             self.highest_id = round((query.until + BRIEF) * TICKS)
         if query.since is not None:
             self.conditions += [columns.until >= query.since, ~_abandoned_before(query.since)]
             self.lowest_id = max(round((query.since - BRIEF) * TICKS), 0)
-            self.stayed = (columns.lasts_until >= query.since) & (columns.id + 0 < self.lowest_id)
+            # Asked for apart, or the planner would go through all of a camera's sightings.
+            lasted = sa.select(columns.id).where(columns.lasts_until >= query.since)
+            earlier = lasted.where(columns.id + 0 < self.lowest_id).correlate(None)
+            self.stayed = columns.id.in_(earlier)
 
 
 def _abandoned_before(time: float) -> sa.ColumnElement[bool]:

@@ -87,8 +87,9 @@ def narrow(
     connection: sa.Connection, select: sa.Select[Any], choices: Sequence[Choice]
 ) -> tuple[sa.Select[Any], sa.ColumnElement[int]]:
     """Restrict a select of sightings. It stops early if it is ordered by the returned ids."""
-    joined = select.join_from(table, sightings, sightings.c.id == table.c.rowid)
+    is_same = sightings.c.id == table.c.rowid
     if is_sqlite(connection):
+        joined = select.join_from(table, sightings, is_same)
         query = _spelt(choices, '"', " AND ", " OR ")
         return joined.where(sa.literal_column("text_index").match(query)), table.c.rowid
     # GIN has no order, and the planner cannot tell how common a text is. Asking for a few does.
@@ -99,7 +100,10 @@ def narrow(
     if len(ids) < COMMON:
         listed = sa.cast(f"{{{','.join(map(str, ids))}}}", sa.Text).cast(ARRAY(sa.BigInteger))
         return select.where(sightings.c.id == sa.any_(listed)), sightings.c.id
-    return joined.where(_has(choices).is_(True)), table.c.rowid  # IS TRUE keeps it off GIN
+    # OFFSET makes it scan the terms and look up each sighting: other joins can take seconds.
+    each = select.where(is_same).correlate(table).offset(0).lateral()
+    scan = sa.select(each).join_from(table, each, sa.true())
+    return scan.where(_has(choices).is_(True)), table.c.rowid  # IS TRUE keeps it off GIN
 
 
 def _has(choices: Sequence[Choice]) -> sa.ColumnElement[bool]:

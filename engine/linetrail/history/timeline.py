@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -51,7 +51,7 @@ def timeline(connection: sa.Connection, query: Query, steps: int) -> Timeline:
     query = replace(query, since=since, until=until)
     first_id, width = round(since * TICKS), max(round((until - since) * TICKS / steps), 1)
     counts: Counts = Counter()
-    for (camera, step), count in _count(connection, query, first_id, width).items():
+    for (camera, step), count in _count(connection, query, first_id, width, steps).items():
         counts[camera, min(max(step, 0), steps - 1)] += count
     names = {camera for camera, _ in counts} | set(query.cameras)
     if not (query.cameras or query.sources):
@@ -77,20 +77,35 @@ def _first_record(connection: sa.Connection, until: float) -> float:
     return min(earlier, default=until - USUAL_SECONDS)
 
 
-def _count(connection: sa.Connection, query: Query, first_id: int, width: int) -> Counts:
+def _count(
+    connection: sa.Connection, query: Query, first_id: int, width: int, steps: int
+) -> Counts:
     if query.text.strip():
         found = islice(matches(connection, query), MOST_MATCHES)
         return Counter((match.camera, (match.id - first_id) // width) for match in found)
     scope, columns = Scope(connection, query), sightings.c
-    step = ((columns.id - first_id) // width).label("step")
-    select = sa.select(columns.camera, step, sa.func.count()).where(*scope.conditions)
     counts: Counts = Counter()
-    for part in columns.id.between(scope.lowest_id, scope.highest_id), scope.stayed:
-        for camera, number, count in connection.execute(
-            select.where(part).group_by("step", columns.camera)
-        ):
-            counts[camera, number] += count
+    for came_earlier in columns.id.between(scope.lowest_id, first_id - 1), scope.stayed:
+        select = sa.select(columns.camera).where(*scope.conditions, came_earlier)
+        counts.update((camera, 0) for camera in connection.scalars(select))
+    # Counting each step's range of ids needs only the cameras' index, and no sorting.
+    numbers = sa.select(sa.literal(0).label("step")).cte(recursive=True)
+    numbers = numbers.union_all(sa.select(numbers.c.step + 1).where(numbers.c.step + 1 < steps))
+    start = sa.cast(numbers.c.step, sa.BigInteger) * width + first_id
+    in_step = sa.select(sa.func.count()).where(columns.id >= start, columns.id < start + width)
+    for camera in set(query.cameras) or _cameras_with_sightings(connection):
+        own = in_step.where(columns.camera == camera, *scope.of_sources).correlate(numbers)
+        rows = connection.execute(sa.select(numbers.c.step, own.scalar_subquery()))
+        counts.update({(camera, step): count for step, count in rows if count})
     return counts
+
+
+def _cameras_with_sightings(connection: sa.Connection) -> Iterator[str | None]:
+    """None stands for the files. Each name is one step through the index."""
+    yield None
+    name, following = "", sa.select(sa.func.min(sightings.c.camera))
+    while name := connection.scalar(following.where(sightings.c.camera > name)) or "":
+        yield name
 
 
 def _shares(

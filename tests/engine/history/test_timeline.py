@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 from zoneinfo import ZoneInfo
 
 from linetrail.events import GapReason, Stage
@@ -7,7 +8,7 @@ from linetrail.history.camera_writer import Opened, Seen, Watched
 from linetrail.history.lists import KnownTexts
 from linetrail.history.records import CameraGap, Query
 from linetrail.history.reports import write_csv
-from tests.support.sightings import record, sighting
+from tests.support.sightings import index, record, sighting
 
 MIDNIGHT = 1_767_225_600  # in UTC, at the start of 2026
 HOUR = 3600
@@ -45,6 +46,16 @@ def test_each_camera_has_its_hits_and_its_unwatched_share_in_each_step(store):
     [lane] = store.timeline(Query("ab12cde", ("gate",), **MORNING), 2).lanes
     assert lane.hits == (1, 1)
     assert store.timeline(Query(), 10).since == MIDNIGHT - HOUR
+
+
+def test_indexed_files_share_a_lane_and_are_dated_by_their_last_change(store, tmp_path):
+    for hours, name in enumerate("ab"):
+        (video := tmp_path / f"{name}.mp4").write_text(name)
+        os.utime(video, (0, MIDNIGHT + (hours + 0.5) * HOUR))
+        index(store, video, "one", "two")
+    for sources, hits in ((), (2, 2, 0, 0)), (("b.mp4",), (0, 2, 0, 0)):
+        [lane] = store.timeline(Query(sources=sources, **MORNING), 4).lanes
+        assert (lane.camera, lane.hits) == (None, hits)
 
 
 def test_a_csv_has_gaps_ends_and_near_misses_in_the_readers_zone(store):
