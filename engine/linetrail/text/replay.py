@@ -33,4 +33,5 @@ def replayed(
             yield TrackStart(showing[-1].track_id, frame, time)
         lines = (TrackedLine(t.track_id, outline(t, time), 1, Origin.CARRIED) for t in showing)
         yield FrameResult(frame, time, *size, tuple(lines))
-    yield from (*showing, Summary(True, 0))
+    yield from showing
+    yield Summary(True, 0)
