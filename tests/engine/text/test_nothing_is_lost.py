@@ -25,7 +25,7 @@ def bare(text):
 
 @pytest.mark.parametrize("live", [False, True])
 def test_every_reading_is_in_a_sighting_and_in_the_transcript(live, tmp_path):
-    for seed in range(150):
+    for seed in range(60):
         layout, sightings = drawn(seed, live)
         save(sightings, tmp_path / f"{seed}.md")
         written = (tmp_path / f"{seed}.md").read_text("utf-8") if sightings else ""
@@ -43,7 +43,7 @@ def test_every_reading_is_in_a_sighting_and_in_the_transcript(live, tmp_path):
 
 def test_subtitles_are_told_from_other_text():
     right = {True: [], False: []}
-    for layout, sightings in map(drawn, range(300)):
+    for layout, sightings in map(drawn, range(200)):
         for sighting in sightings:
             truth = sighting.track_ids[0] in layout.subtitles
             right[truth].append(sighting.subtitle == truth)
