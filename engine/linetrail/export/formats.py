@@ -6,7 +6,6 @@ from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 
-from linetrail.errors import OptionError
 from linetrail.options import Options
 
 MUXERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}  # of the videos that can be written
@@ -22,9 +21,7 @@ class Format(StrEnum):
     CSV = "csv"
     SRT = "srt"
     VTT = "vtt"
-    ASS = "ass"
     MD = "md"
-    SERIES = "series"
     MOT = "mot"
     CROPS = "crops"
 
@@ -35,17 +32,7 @@ class Format(StrEnum):
 
     @property
     def extension(self) -> str:
-        odd = {
-            Format.TABLE: ".txt",
-            Format.MOT: ".txt",
-            Format.SERIES: ".series.csv",
-            Format.CROPS: "",
-        }
-        return odd.get(self, f".{self}")
-
-    @property
-    def is_made_of_sightings(self) -> bool:
-        return self in (Format.SRT, Format.VTT, Format.ASS, Format.MD)
+        return {Format.TABLE: ".txt", Format.MOT: ".txt", Format.CROPS: ""}.get(self, f".{self}")
 
     @property
     def holds_several_sources(self) -> bool:
@@ -57,9 +44,7 @@ class Format(StrEnum):
 
     def needs(self, options: Options) -> Options:
         """The options, with whatever this format cannot do without turned on."""
-        if self is Format.SERIES and not options.fields:
-            raise OptionError("a series has a column for each field: name one with --field")
-        read = options.read or self.is_made_of_sightings
+        read = options.read or self in (Format.SRT, Format.VTT, Format.MD)
         return replace(options, read=read, crops=options.crops or self is Format.CROPS)
 
 
@@ -70,7 +55,6 @@ _BY_EXTENSION = {
     ".csv": Format.CSV,
     ".srt": Format.SRT,
     ".vtt": Format.VTT,
-    ".ass": Format.ASS,
     ".md": Format.MD,
     ".mot": Format.MOT,
 }

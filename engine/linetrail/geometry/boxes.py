@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from linetrail.geometry import Array, Size, Span
 from linetrail.geometry.ribbon import Ribbon
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
+FEW_PAIRS = 100  # a loop is quicker than arrays for fewer
 
 
 def bounds(points: Array, size: Size, margin: float = 0.0) -> Box:
@@ -58,13 +60,19 @@ def iou(a: Ribbon, b: Ribbon) -> float:
     return common / (a.area + b.area - common) if common else 0.0
 
 
+def touching(first: Sequence[Ribbon], second: Sequence[Ribbon]) -> list[tuple[int, int]]:
+    """The indexes of each pair whose boxes meet."""
+    if len(first) * len(second) < FEW_PAIRS:
+        pairs = product(enumerate(first), enumerate(second))
+        return [(i, j) for (i, a), (j, b) in pairs if touch(a.box, b.box)]
+    ours, theirs = np.array([r.box for r in first])[:, None], np.array([r.box for r in second])
+    near = ((ours[..., :2] < theirs[:, 2:]) & (theirs[:, :2] < ours[..., 2:])).all(axis=2)
+    return [(i, j) for i, j in np.argwhere(near).tolist()]
+
+
 def overlaps(first: Sequence[Ribbon], second: Sequence[Ribbon]) -> list[tuple[int, int, float]]:
     """(index in first, index in second, common area) for each pair that meets."""
-    if not first or not second:
-        return []
-    ours, theirs = np.array([r.box for r in first])[:, None], np.array([r.box for r in second])
-    near = ((ours[..., :2] <= theirs[:, 2:]) & (theirs[:, :2] <= ours[..., 2:])).all(axis=2)
-    pairs = np.argwhere(near).tolist()
+    pairs = touching(first, second)
     return [(i, j, common) for i, j in pairs if (common := common_area(first[i], second[j]))]
 
 

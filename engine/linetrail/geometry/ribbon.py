@@ -63,6 +63,12 @@ class Ribbon:
         return np.asarray(self.centre.sum(axis=0) / len(self.centre))
 
     @lazy
+    def tips(self) -> tuple[complex, complex]:
+        """The ends of the centre line, as x + iy."""
+        centre = self.centre.tolist()
+        return complex(*centre[0]), complex(*centre[-1])
+
+    @lazy
     def thicknesses(self) -> Array:
         return np.asarray(np.hypot(*(self.top - self.bottom).T))
 
@@ -179,11 +185,13 @@ class Ribbon:
 
     def span(self, other: Ribbon) -> tuple[float, float]:
         """From where to where along this ribbon another one lies."""
-        if len(self.top) == 2:
-            along = (other.centre - self.centre[0]) @ unit(self.centre[1] - self.centre[0])
+        if len(self.top) > 2:
+            along = self.locate(other.resampled(9).centre)[0].tolist()
         else:
-            along = self.locate(other.resampled(9).centre)[0]
-        return min(places := along.tolist()), max(places)
+            start, end = self.tips
+            points = (complex(x, y) for x, y in other.centre.tolist())
+            along = [((point - start) / (end - start or 1)).real * self.length for point in points]
+        return min(along), max(along)
 
     def padded(self, along: float, across: float) -> Ribbon:
         """Grow each end and each side by a share of the thickness. Negative shares shrink."""

@@ -220,7 +220,6 @@ class Options:
     scenes: bool = False  # attach each sighting's crop, and a picture of its whole frame
     language: str | None = None  # a BCP 47 code, which chooses the recogniser
     fields: tuple[Field, ...] = ()  # places whose values are reported as they change
-    only_fields: bool = False  # track nothing, so that frames have no lines
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "method", _member(Method, self.method))

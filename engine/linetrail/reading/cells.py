@@ -18,10 +18,10 @@ from linetrail.video.frame import Frame
 
 ROOM = 1.3  # thicknesses beyond each end, in which a sign or a missed letter is sought
 SLACK = 0.7  # thicknesses by which an outline may reach past its characters
+WHOLE = 0.7  # of half a character: one whose middle is nearer to the picture's edge is cut
 SURE_BEYOND = 0.8  # the probability from which a character there is believed
 BORDER = 0.4  # and a border
 BORDER_GAP = 0.35  # strip heights; a highlighted word is no further from the next than others are
-WIDE_GAP = 0.55
 SEPARATORS = "•·|"  # between spaces, these are borders too
 FULL_SIZE = 28  # pixels: a thicker line reads no better
 
@@ -33,6 +33,11 @@ class End(Enum):
     BLANK = auto()  # no character is near
     DETECTED = auto()  # and the detector ended the line here
     BORDER = auto()  # another cell begins
+
+
+def certainty(confidence: float) -> float:
+    """The weight of a reading's vote. A reader that is a little unsure is often wrong."""
+    return confidence**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +53,7 @@ class Cell:
     def quality(self) -> float:
         """The reader's own doubt says more about a view than its size does."""
         size = min(self.ribbon.thickness / FULL_SIZE, 1)
-        return self.reading.confidence**6 * (size * self.shown) ** 2
+        return certainty(self.reading.confidence) * (size * self.shown) ** 2
 
     def spanning(self, reading: Reading) -> Ribbon:
         """The outline of another reading of this line, which may have more or fewer characters."""
@@ -70,7 +75,6 @@ class Setting:
     room: Span = (ROOM, ROOM)  # thicknesses that are free beyond each end
     ends: tuple[End, End] = (End.DETECTED, End.DETECTED)  # unless the reading shows otherwise
     is_one_line: bool = False
-    has_changed: bool = False  # words that change are parted from others by a wide gap alone
 
     def reversed(self) -> Setting:
         return replace(self, room=self.room[::-1], ends=self.ends[::-1])
@@ -98,10 +102,9 @@ def _between_borders(reading: Reading, setting: Setting) -> list[list[Character]
     for before, character in pairwise(characters):
         gap = character.position - before.position - width
         is_border = gap > BORDER_GAP and before.border > BORDER
-        is_apart = setting.has_changed and gap > max(WIDE_GAP, 1.2 * width)
         is_spaced = character.is_spaced or character is characters[-1]
         is_separator = character.symbol in SEPARATORS and before.is_spaced and is_spaced
-        if is_border or is_apart or is_separator:
+        if is_border or is_separator:
             runs.append([])
         if not is_separator:
             runs[-1].append(character)
@@ -140,11 +143,14 @@ class _Sweep:
         ends = self._end_of(run, first, 0), self._end_of(run, last, -1)
         start = self._distance(run[first]) - self._half_width
         end = self._distance(run[last]) + self._half_width
-        # The outline's own ends are more exact than a character's place, if they are near it.
+        # The outline's own ends are more exact than a character's place, and may hold one that
+        # was missed. But a carried outline may now be longer than what shows.
         length, slack = self._ribbon.length, SLACK * self._ribbon.thickness
-        if ends[0] is not End.BORDER and first == inner[0] and start < slack:
+        is_sure = min(c.probability for c in run[first : last + 1]) > SURE_BEYOND
+        keeps = [e is End.DETECTED or (e is End.BLANK and not is_sure) for e in ends]
+        if ends[0] is not End.BORDER and first == inner[0] and (start < slack or keeps[0]):
             start = 0
-        if ends[1] is not End.BORDER and last == inner[-1] and end > length - slack:
+        if ends[1] is not End.BORDER and last == inner[-1] and (end > length - slack or keeps[1]):
             end = length
         return self._cell(run[first : last + 1], start, end, ends)
 
@@ -170,7 +176,9 @@ class _Sweep:
         """Half a letter reads as another."""
         distance = self._distance(character)
         rooms = distance - self._start, self._end - distance
-        return all(r > self._half_width for r, cut in zip(rooms, self._at_edge, strict=True) if cut)
+        return all(
+            r > WHOLE * self._half_width for r, cut in zip(rooms, self._at_edge, strict=True) if cut
+        )
 
     def _is_believed(self, character: Character) -> bool:
         distance, reach = self._distance(character), self._half_width
@@ -180,7 +188,9 @@ class _Sweep:
     def _end_of(self, run: Sequence[Character], index: int, side: int) -> End:
         outermost, everything = run[side], self.reading.characters
         if run[index] is not outermost:
-            return End.OPEN
+            beyond = run[index + 1 if side else index - 1]
+            is_cut = beyond.probability > SURE_BEYOND or not self._is_whole(beyond)
+            return End.OPEN if is_cut else self._ends[side]
         if outermost is not everything[side]:
             return End.BORDER
         hidden = [position - outermost.position for position in self.reading.hidden]

@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from rapidfuzz import fuzz
+from rapidfuzz.distance import LCSseq
 
 from linetrail.events import Crop, Line, Track
 from linetrail.geometry import Array
 from linetrail.reading import strips
-from linetrail.reading.cells import Cell, End
+from linetrail.reading.cells import Cell, End, certainty
 from linetrail.reading.languages import OTHER, UNREAD_SCRIPTS
 from linetrail.reading.pairing import paired
 from linetrail.reading.readings import Reading
@@ -21,7 +21,10 @@ from linetrail.reading.votes import Votes
 from linetrail.video.frame import Frame
 
 VIEWS = 3  # kept of each part of a line
-SAME_PART = 75  # percent of a view's characters that another has too
+SAME_PART = 0.7  # the share of a view's characters that another has too
+MISSING = 2  # characters that a view of the whole line may lack
+SURE = 0.88  # confidence
+SECOND_OPINION, CLOSER_LOOK = 3.0, 0.7  # weights, against all the quick looks together
 WORDINGS = 24  # remembered
 LEAST_QUALITY = 1e-4
 
@@ -42,12 +45,15 @@ class View:
         cell = self.cell
         return (cell.quality + LEAST_QUALITY * cell.ribbon.thickness) * (len(cell.reading) + 1)
 
-    def shows(self, other: View) -> bool:
+    def is_partial(self, whole: Reading) -> bool:
+        return End.OPEN in self.cell.ends and len(self.cell.reading) < len(whole) - MISSING
+
+    def shows(self, other: View, whole: Reading) -> bool:
         """Whether it has the same part of the line in it."""
         ours, theirs = self.cell.reading.shown, other.cell.reading.shown
-        if End.OPEN not in self.cell.ends or not theirs:
+        if not self.is_partial(whole) or not theirs or not whole.is_legible:
             return True
-        return fuzz.ratio(ours, theirs) * (len(ours) + len(theirs)) >= 2 * SAME_PART * len(theirs)
+        return LCSseq.similarity(ours, theirs) >= SAME_PART * len(theirs)
 
 
 class Inscription:
@@ -85,7 +91,9 @@ class Inscription:
         if reading.is_clear and not recogniser.decides_alone:
             return
         for rank, view in enumerate(self.views):
-            better = [v for v in self.views[:rank] if v.opinion is not None and v.shows(view)]
+            better = [
+                v for v in self.views[:rank] if v.opinion is not None and v.shows(view, reading)
+            ]
             is_settled = any(_agrees(v.opinion, reading) for v in better)
             is_wanted = view.opinion is None and len(better) < most and not is_settled
             if is_wanted and view.strip is not None:
@@ -93,14 +101,24 @@ class Inscription:
 
     def reading(self, recogniser: Recogniser) -> Reading:
         """What the quick reader's votes and the second opinions say together."""
-        opinions = [(view.opinion, view.cell.ends) for view in self.views if view.opinion]
+        opinions = [(view, view.opinion) for view in self.views if view.opinion]
+        quick = self.votes.reading
         if not opinions:
-            return Reading() if recogniser.decides_alone else self.votes.reading
+            return Reading() if recogniser.decides_alone else quick
         votes = Votes() if recogniser.decides_alone else self.votes.copy()
-        share = max(votes.weight, LEAST_QUALITY) / min(len(opinions), VIEWS)
-        for (reading, weight), ends in opinions:
-            votes.cast(reading, share * weight * reading.confidence**6, ends)
+        # What the quick looks would weigh if they were sure, shared among the opinions.
+        share = max(votes.weight, LEAST_QUALITY) / certainty(max(quick.confidence, 0.5))
+        share /= min(len(opinions), VIEWS)
+        for view, (reading, is_independent) in opinions:
+            weight = share * (SECOND_OPINION if is_independent else CLOSER_LOOK)
+            ends = view.cell.ends if view.is_partial(quick) else (End.DETECTED, End.DETECTED)
+            votes.cast(reading, weight * certainty(reading.confidence), ends)
         return votes.reading
+
+    def is_seconded(self, reading: Reading) -> bool:
+        """Whether it is sure, and another reader than the quick one has had its say."""
+        is_sure = len(reading) > 1 and reading.confidence > SURE
+        return is_sure and any(view.opinion and view.opinion.is_independent for view in self.views)
 
     def unread_script(self, recogniser: Recogniser) -> str | None:
         """The line's script, if it is one that nothing here can be trusted with."""
@@ -116,6 +134,7 @@ class Inscription:
         script, reading = self.unread_script(recogniser), self.reading(recogniser)
         if script or not is_trusted or not reading:
             return replace(line, unread=True, script=script)
+        reading = recogniser.steer(reading)
         return replace(
             line,
             text=reading.text(recogniser.script),
@@ -126,9 +145,9 @@ class Inscription:
     def crop(self) -> Crop:
         """The best view. A small line's views are averaged, and a long line's are stitched."""
         cut = [(view, view.strip) for view in self.views if view.strip is not None]
-        (best, strip), others = cut[0], cut[1:]
-        parts = [(best, strips.stacked([strip, *(s for v, s in others if best.shows(v))]))]
-        parts += [(view, strip) for view, strip in others if not best.shows(view)]
+        (best, strip), others, whole = cut[0], cut[1:], self.votes.reading
+        parts = [(best, strips.stacked([strip, *(s for v, s in others if best.shows(v, whole))]))]
+        parts += [(view, strip) for view, strip in others if not best.shows(view, whole)]
         starts = [self._start_of(view.cell.reading) for view, _ in parts]
         return strips.as_crop(strips.stitched([strip for _, strip in parts], starts))
 
@@ -142,9 +161,12 @@ class Inscription:
         return positions[middle] - part.characters[middle].position
 
     def _keep(self, views: list[View]) -> None:
-        self.views = []
+        self.views, whole = [], self.votes.reading
         for view in sorted(views, key=lambda view: -view.merit):
-            if view.opinion is not None or sum(kept.shows(view) for kept in self.views) < VIEWS:
+            if (
+                view.opinion is not None
+                or sum(kept.shows(view, whole) for kept in self.views) < VIEWS
+            ):
                 self.views.append(view)
 
     def _remember(self, wordings: Counter[str]) -> None:

@@ -46,7 +46,7 @@ class Reading:
     @property
     def is_foreign(self) -> bool:
         """Whether it is mostly of letters outside the alphabet. A cover gives a single mark."""
-        return len(self.hidden) > max(len(self) / 2, 1)
+        return len(self.hidden) >= max(len(self) / 2, 2)
 
     @property
     def symbols_and_positions(self) -> tuple[list[str], list[float]]:

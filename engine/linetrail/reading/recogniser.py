@@ -15,6 +15,7 @@ from linetrail.reading.paddle import Paddle
 from linetrail.reading.reader import Reader, reader_of
 from linetrail.reading.readings import Reading
 from linetrail.reading.scripts import LATIN, main_script
+from linetrail.reading.steering import Find, steered
 from linetrail.reading.tesseract import Tesseract
 
 log = logging.getLogger("linetrail")
@@ -22,7 +23,6 @@ log = logging.getLogger("linetrail")
 TESSERACT = "tesseract"
 OURS = "linetrail"
 SURE_LETTER = 0.8  # probability
-SECOND_OPINION, CLOSER_OPINION = 3.0, 0.7
 CLOSER = 1 / 12  # of a strip's height, taken off its top and its bottom
 
 
@@ -36,7 +36,7 @@ class Speller(Protocol):
 
 class Opinion(NamedTuple):
     reading: Reading
-    weight: float  # against all of the quick reader's votes together
+    is_independent: bool  # of the quick reader
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,10 @@ class Recogniser:
     quick: Reader
     second: Speller | None = None
     script: str = LATIN
+    patterns: tuple[Find, ...] = ()  # what the user expects to be read
+
+    def steer(self, reading: Reading) -> Reading:
+        return steered(reading, self.patterns, self.script)
 
     @property
     def decides_alone(self) -> bool:
@@ -54,9 +58,9 @@ class Recogniser:
     def opinion(self, strip: Array, so_far: Reading) -> Opinion:
         """With nobody else to ask, the quick reader looks again, more closely."""
         if self.second and (self.decides_alone or self.second.spells(_needed_letters(so_far))):
-            return Opinion(self.second.read(strip), SECOND_OPINION)
+            return Opinion(self.second.read(strip), True)
         margin = round(len(strip) * CLOSER)
-        return Opinion(self.quick.read(strip[margin:-margin]), CLOSER_OPINION)
+        return Opinion(self.quick.read(strip[margin:-margin]), False)
 
 
 def _needed_letters(reading: Reading) -> str:

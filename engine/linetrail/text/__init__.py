@@ -1,6 +1,4 @@
-"""Tracks in, text as people read it out.
+"""Tracks in, text as people read it out: blocks of rows, and from them sightings, cues and pages.
 
-`Sighter` follows tracks as rows, groups rows into blocks, and reports each block as a sighting.
-`cues_of` and `pages_of` then need only the sightings. Clients call those two, so they load neither
-OpenCV nor a model.
+Clients write subtitles and transcripts too, so nothing here needs OpenCV.
 """

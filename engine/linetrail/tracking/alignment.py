@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from linetrail.geometry import Array
+from linetrail.geometry import Array, Span
 from linetrail.geometry.lazy import lazy
 from linetrail.geometry.ribbon import Ribbon, unit
 from linetrail.geometry.transforms import IDENTITY, magnification, shift
@@ -67,8 +67,9 @@ class Match:
 class Template:
     """A line as one frame shows it. Poses lead from that frame's pixels to another's."""
 
-    def __init__(self, pyramid: Pyramid, ribbon: Ribbon) -> None:
-        self.ribbon = ribbon
+    def __init__(self, pyramid: Pyramid, ribbon: Ribbon, shown: Span = (0.0, 1.0)) -> None:
+        """`shown` has the shares of its length between which nothing hides the line."""
+        self.ribbon, self.shown = ribbon, shown
         self.grid = Grid(ribbon)
         self.middle = ribbon.middle
         strip = Strip(pyramid, self.grid, IDENTITY)
@@ -78,6 +79,8 @@ class Template:
         self.ink = ink_mask(self.values)
         if self.inside is not None:
             self.ink &= self.inside
+        columns = self.grid.between(*shown)
+        self.ink[:, : max(columns.start - 2, 0)] = self.ink[:, columns.stop + 2 :] = False
         self._pick_edges()
 
     @property
@@ -216,6 +219,7 @@ class Template:
         """A coarse, unstraightened picture of the strokes, and its pixels' own coordinates."""
         pixel = self.grid.step * SEARCH_STEP
         near_ink = cv2.dilate(self.ink.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        near_ink |= not near_ink.any()
         places = self.grid.points[near_ink] @ self._axes.T / pixel
         origin = places.min(axis=0)
         x, y = np.rint(places - origin).astype(int).T

@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from linetrail.geometry import Array
-from linetrail.geometry.boxes import overlaps
+from linetrail.geometry.rows import on_rows
 from linetrail.tracking.checks import Check
 from linetrail.tracking.comparison import Pair
 from linetrail.tracking.frames import Step
@@ -69,16 +69,16 @@ def _gated(
     looks: Sequence[Look], checks: Sequence[Check], step: Step
 ) -> dict[tuple[int, int], Pair]:
     """The pairs that share a place, and those of like words if the line may have jumped."""
-    shared = overlaps([look.ribbon for look in looks], [check.ribbon for check in checks])
+    shared = on_rows([look.ribbon for look in looks], [check.ribbon for check in checks])
     common = {
         (i, j): area
         for i, j, area in shared
         if area > TOUCHING * min(looks[i].ribbon.area, checks[j].ribbon.area)
     }
-    keys = [wording_key(look.cell.reading.shown) for look in looks]
+    keys = {i: wording_key(look.cell.reading.shown) for i, look in enumerate(looks) if look.score}
     for j, check in enumerate(checks):
         known = wording_key(check.target.inscription.votes.reading.shown)
-        for i, key in enumerate(keys if known and check.has_new_ink else ()):
+        for i, key in keys.items() if known and check.has_new_ink else ():
             if fuzz.ratio(key, known) >= RELATED or (len(key) > 2 and key in known):
                 common.setdefault((i, j), 0.0)
     return {(i, j): Pair(looks[i], checks[j], area, step) for (i, j), area in common.items()}

@@ -9,17 +9,21 @@ from linetrail.geometry import Array
 from linetrail.geometry.lazy import lazy
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.rows import on_rows
+from linetrail.reading.cells import End
 from linetrail.tracking.flow import Flow
 from linetrail.tracking.follower import Sight, follow, seek
 from linetrail.tracking.frames import HeldFrame, History, Step
 from linetrail.tracking.strokes import BODY, Difference, Strokes, strokes_at
-from linetrail.tracking.target import Target
+from linetrail.tracking.target import BELIEVED, Target
 
 SAME_INK = 0.15  # a smaller difference is noise
 NEW_INK_AT_REST, NEW_INK_MOVING = 0.25, 0.6
 TWIN = 0.8  # of an outline
 FIRST_LOOKS = 3  # a new line is read at each step, unless that leaves no doubt
-DOUBTFUL_SECONDS, CLEAR_SECONDS = 0.39, 0.79  # between later readings of ink that differs a little
+MANY_LOOKS = 10
+DOUBTFUL_SECONDS, SETTLED_SECONDS = 0.3, 0.79  # between later readings of ink that differs
+# A line over a busy picture always differs. It is read at once only if it differs more than before.
+MORE_UNREST, WORSE_FIT = 1.25, 0.15
 
 
 class Check:
@@ -68,16 +72,20 @@ class Check:
     @property
     def is_due(self) -> bool:
         """Whether its outline should be read."""
-        target = self.target
-        if not self.sight.is_found or self.has_new_ink:
-            return self.sight.is_found
-        is_clear = target.inscription.votes.reading.is_clear
-        if self.sight.match and target.evidence.looks < FIRST_LOOKS and not is_clear:
-            return True
-        if self.stands:
+        target, match = self.target, self.sight.match
+        if not match or not self.sight.is_found:
             return False
-        waited = self._step.end.time - target.read_at
-        return waited > (CLEAR_SECONDS if is_clear or target.confidence < 0.5 else DOUBTFUL_SECONDS)
+        is_worse = match.score < target.unrest.score - WORSE_FIT
+        is_beyond = self.has_new_ink and self.difference.ink > MORE_UNREST * target.unrest.ink
+        if not self.shows or (is_beyond and self.is_resting) or (is_worse and self.has_new_ink):
+            return True
+        looks, is_clear = target.evidence.looks, target.inscription.votes.reading.is_clear
+        if looks < FIRST_LOOKS and not (is_clear and not self.has_new_ink):
+            return True
+        is_settled = is_clear or looks > MANY_LOOKS or target.confidence < BELIEVED
+        may_change = self.has_new_ink and (self.is_resting or End.OPEN in target.last_look.ends)
+        interval = SETTLED_SECONDS if is_settled and not may_change else DOUBTFUL_SECONDS
+        return not self.stands and self._step.end.time - target.read_at > interval
 
     @lazy
     def series(self) -> dict[HeldFrame, Strokes]:

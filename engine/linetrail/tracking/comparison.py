@@ -149,7 +149,7 @@ class Pair:
             *(
                 words * share
                 for words in (rewritten, resized)
-                for share in (1, abruptness**2, ground)
+                for share in (1, abruptness**2, ground, check.is_resting * check.target.is_firm)
             ),
         ]
 

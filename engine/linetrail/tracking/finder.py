@@ -26,7 +26,7 @@ SEEN_WELL = 11.0  # and well enough
 MAX_ENLARGEMENT = 2.0
 CLOSE_REACH = (2.0, 0.8)  # thicknesses of context along and across a line
 RUN_ON = 8  # thicknesses by which a close look grows where its window cuts a line
-WORTH_A_LOOK = 0.7  # least score of a piece; poorer ones seldom prove to be text
+WORTH_A_LOOK = 0.73  # least score of a piece; poorer ones seldom prove to be text
 
 
 class Finder:

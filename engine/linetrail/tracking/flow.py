@@ -69,10 +69,9 @@ def bent(path: Path, last: Array, step: Step) -> Path:
 
 
 def _points(motion: Motion) -> Array:
-    centre = motion.ribbon.centre
-    return interpolate(ALONG * (len(centre) - 1), np.arange(len(centre)), centre).view(complex)[
-        :, 0
-    ]
+    centre, (start, end) = motion.ribbon.centre, motion.template.shown
+    at = (start + ALONG * (end - start)) * (len(centre) - 1)
+    return interpolate(at, np.arange(len(centre)), centre).view(complex)[:, 0]
 
 
 def _fitted_move(

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 from linetrail.events import Kind
+from linetrail.geometry import Array
 from linetrail.geometry.boxes import bounds
 from linetrail.geometry.transforms import magnification, project
 from linetrail.tracking.camera import CameraMotion
@@ -40,10 +41,8 @@ class MotionRecord:
             return
         thickness, start = after.ribbon.thickness, before.ribbon.middle
         travel = (after.ribbon.middle - start) / thickness
-        x, y = travel.tolist()
-        self.x, self.y, own = self.x + x, self.y + y, math.hypot(x, y)
+        own = self.add_travel(travel)
         self.zoom *= magnification(after.pose) / magnification(before.pose)
-        self.excursion = max(self.excursion, math.hypot(self.x, self.y))
         if camera is None:
             self.unwitnessed += own
             return
@@ -54,6 +53,13 @@ class MotionRecord:
             behind = math.hypot(*background)
             self.alone += own
             self.left_behind += behind if own < 0.25 * behind else 0.0
+
+    def add_travel(self, travel: Array) -> float:
+        """Returns its length."""
+        x, y = travel.tolist()
+        self.x, self.y = self.x + x, self.y + y
+        self.excursion = max(self.excursion, math.hypot(self.x, self.y))
+        return math.hypot(x, y)
 
     def add_rewriting(self) -> None:
         """Words that replace each other in one still place are on a screen."""

@@ -24,12 +24,12 @@ from linetrail.tracking.checks import Check
 from linetrail.tracking.finder import Finder, is_inside
 from linetrail.tracking.frames import Step
 from linetrail.tracking.schedule import Schedule
-from linetrail.tracking.target import Target
+from linetrail.tracking.target import BELIEVED, Target
 from linetrail.video.frame import Frame
 from linetrail.wording import same_words
 
 UNEXPLAINED = 0.5  # thicknesses of a piece's length that no known line covers
-FITTING = 0.75  # IoU of a piece and a moving outline that needs no new drawing
+FITTING = 0.62  # IoU of a piece and a moving outline that needs no new drawing
 SUPERSEDED = 0.6  # the share of a carried look that the detector has outlined afresh
 
 
@@ -78,9 +78,7 @@ class Observer:
         places = [check.ribbon for i, check in enumerate(disputed) if i not in hit]
         lines = [p for p in self._finder.outlines(frame, fresh, places) if self._is_wanted(p)]
         lines = lines if self._everywhere else _unexplained(lines, known)
-        readings = self._read(
-            frame, [line.ribbon for line in lines], showing, End.DETECTED, disputed
-        )
+        readings = self._read(frame, [line.ribbon for line in lines], showing, End.DETECTED)
         detected = [
             Look(cell, line.score)
             for line, cells in zip(lines, readings, strict=True)
@@ -114,7 +112,6 @@ class Observer:
         ribbons: Sequence[Ribbon],
         checks: Sequence[Check],
         end: End,
-        changed: Sequence[Check] = (),
     ) -> list[list[Cell]]:
         """The cells of each ribbon, without the letters of its neighbours."""
         around = [check.ribbon for check in checks] + list(ribbons)
@@ -124,11 +121,10 @@ class Observer:
         readings = []
         for ribbon, indexes in zip(ribbons, near, strict=True):
             known = [checks[j] for j in indexes if j < len(checks)]
-            has_changed = any(check in changed and check.is_resting for check in known)
             cells = []
             for part, ends in _apart(ribbon, known, end):
                 room = _room(part, [around[j] for j in indexes])
-                setting = Setting(room, ends, has_changed=has_changed)
+                setting = Setting(room, ends)
                 with self._watch.timing("reading"):
                     cells += read_cells(self._reader, frame, part, setting)
             readings.append(cells)
@@ -142,7 +138,7 @@ def _standing(checks: Sequence[Check]) -> list[Ribbon]:
 def _is_disputed(check: Check, cells: list[Cell] | None) -> bool:
     """Whether other words may be there now, so that the outline is in doubt too."""
     if not check.sight.is_found:
-        return check.target.confidence > 0.5
+        return check.target.confidence >= BELIEVED
     if not cells or not check.has_new_ink or not check.is_resting:
         return False
     shown = check.target.inscription.votes.reading.shown
@@ -159,7 +155,10 @@ def _unexplained(pieces: Sequence[Piece], known: Sequence[Check]) -> list[Piece]
     has_drifted = set()
     for i, j, common in overlaps(cores, outlines):
         piece, check = pieces[i], known[j]
-        if piece.ribbon.thickness > check.ribbon.thickness / 2 or check.target.confidence > 0.5:
+        if (
+            piece.ribbon.thickness > check.ribbon.thickness / 2
+            or check.target.confidence >= BELIEVED
+        ):
             bare[i] -= common / cores[i].thickness
         is_comparable = not piece.is_cut and common > cores[i].area / 2
         if is_comparable and not check.is_resting and iou(piece.ribbon, check.ribbon) < FITTING:

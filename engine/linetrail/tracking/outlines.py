@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from linetrail.geometry import Size
+import math
+
+from linetrail.geometry import Size, Span
 from linetrail.geometry.boxes import iou, visible_span
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.reading.cells import Cell
@@ -26,12 +28,10 @@ def redrawn(check: Check, look: Look, before: Cell, size: Size) -> Ribbon | None
     # Where a part is hidden, its length is only guessed from the characters that show.
     first, last = proposed.span(cell.ribbon)
     hidden = first > SAME_END * known.thickness, last < proposed.length - SAME_END * known.thickness
-    start = 0 if hidden[0] and start > -known.thickness else start
-    end = known.length if hidden[1] and end < known.length + known.thickness else end
+    reach = known.thickness if cell.reading.is_clear else math.inf
+    start = 0 if hidden[0] and start > -reach else start
+    end = known.length if hidden[1] and end < known.length + reach else end
     has_new_ends = max(abs(start), abs(end - known.length)) > SAME_END * known.thickness
-    is_covered = any(hidden) and visible_span(known, size) == (0, known.length)
-    if is_covered and not has_new_ends:
-        return None  # a new template would hold whatever is in front
     if look.score is not None and is_credible:
         is_steady = check.is_resting and not has_new_ends and iou(proposed, known) > STEADY
         if not is_steady:
@@ -40,6 +40,14 @@ def redrawn(check: Check, look: Look, before: Cell, size: Size) -> Ribbon | None
     if has_new_ends and is_credible and cell.reading.is_legible:
         return near_picture(known.stretched(start, end), size)
     return known if match and match.score < STALE else None
+
+
+def shown_part(ribbon: Ribbon, cell: Cell) -> Span:
+    """The shares of an outline's length between which a look saw the line."""
+    start, end = ribbon.span(cell.ribbon)
+    first = max(start / ribbon.length, 0) if start > ribbon.thickness else 0
+    last = min(end / ribbon.length, 1) if end < ribbon.length - ribbon.thickness else 1
+    return (first, last) if last > first else (0, 1)
 
 
 def near_picture(ribbon: Ribbon, size: Size) -> Ribbon:

@@ -23,10 +23,10 @@ from linetrail.reading.inscription import VIEWS
 from linetrail.reading.readings import Reading, as_typed
 from linetrail.tracking.frames import HeldFrame
 from linetrail.tracking.judge import Judge
-from linetrail.tracking.lifecycle import BELIEVED
-from linetrail.tracking.target import Target
+from linetrail.tracking.target import BELIEVED, Target
 from linetrail.tracking.trail import Place
 
+WORTH_GIVING = -0.7  # log odds: to withhold right words is taken as twice as bad as to give wrong
 PATIENCE = 4  # an open track gets another second opinion when it has so many times the votes
 
 
@@ -75,10 +75,15 @@ class Reporter:
     def end(self, target: Target) -> Iterator[Track | Discard]:
         if not (told := self._told.pop(target.id, None)):
             return
-        if target.confidence < BELIEVED or not target.trail:
+        inscription, start, recogniser = target.inscription, told.start, self._recogniser
+        is_text = target.confidence >= BELIEVED
+        if recogniser and target.trail:
+            with self._watch.timing("reading"):
+                inscription.consult(recogniser, VIEWS if is_text else 1)
+            is_text |= inscription.is_seconded(inscription.reading(recogniser))
+        if not is_text or not target.trail:
             yield Discard(target.id, round(self._time, 6))
             return
-        inscription, start = target.inscription, told.start
         best, last = inscription.views[0], max(target.trail.last, (start.first_frame, start.start))
         track = Track(
             track_id=target.id,
@@ -92,9 +97,7 @@ class Reporter:
             kind=target.record.kind,
             crop=inscription.crop() if self._crops else None,
         )
-        if recogniser := self._recogniser:
-            with self._watch.timing("reading"):
-                inscription.consult(recogniser, VIEWS)
+        if recogniser:
             is_right = self._is_trusted(target, inscription.reading(recogniser), recogniser)
             track = inscription.written(track, recogniser, is_right)
             others = (as_typed(shown, recogniser.script) for shown in inscription.wordings)
@@ -112,7 +115,7 @@ class Reporter:
             with self._watch.timing("reading"):
                 inscription.consult(recogniser, 1)
         reading = inscription.reading(recogniser)
-        text = reading.text(recogniser.script)
+        text = recogniser.steer(reading).text(recogniser.script)
         is_news = text and text != told.text and not inscription.unread_script(recogniser)
         if is_news and self._is_trusted(target, reading, recogniser):
             told.text = text
@@ -121,7 +124,8 @@ class Reporter:
     def _is_trusted(self, target: Target, reading: Reading, recogniser: Recogniser) -> bool:
         if recogniser.decides_alone:  # the quick reader's looks say nothing of its words
             return reading.is_legible
-        return self._judge.is_right(target, reading) > 0
+        is_seconded = target.inscription.is_seconded(reading)
+        return is_seconded or self._judge.is_right(target, reading) > WORTH_GIVING
 
 
 def _confidence(target: Target) -> float:

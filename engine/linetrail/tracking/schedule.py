@@ -16,9 +16,9 @@ from linetrail.geometry.transforms import scaling, shift
 from linetrail.tracking.changes import NEIGHBOURS, Mask, strongest_channel
 from linetrail.tracking.frames import Step
 
-SECOND_SURVEY_SECONDS = 0.3  # after a cut: just before the shot's first frame is reported
+SECOND_SURVEY_SECONDS = 0.45  # after a cut, when the picture has settled
 SURVEY_SECONDS = 1.0
-GLANCE_SECONDS = 0.33  # within the held frames, so that a line is traced back to its start
+GLANCE_SECONDS = 0.39  # within the held frames, so that a line is traced back to its start
 SURVEY_STEPS = 5  # at low frame rates surveys are further apart, or they would be all the work
 CUT_SURVEY_STEPS = 2  # flashes and noise look like a cut on every frame
 NOVEL = 12  # grey levels of the thumbnail

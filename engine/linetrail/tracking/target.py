@@ -14,6 +14,7 @@ from linetrail.tracking.motion import Motion
 from linetrail.tracking.strokes import Strokes
 from linetrail.tracking.trail import Trail
 
+BELIEVED = 0.5  # the confidence from which a line is reported
 STANDING = 3  # frames
 
 
@@ -24,6 +25,14 @@ class Exit:
     abruptness: float  # the greatest share of its ink's change that one frame made
     was_switched_off: bool
     was_replaced: bool
+
+
+@dataclass(frozen=True)
+class Unrest:
+    """How a line's pixels had changed at its last look, which found the same words."""
+
+    ink: float = 0.0
+    score: float = 1.0  # of its template
 
 
 @dataclass(eq=False)
@@ -41,6 +50,7 @@ class Target:
     replaces: list[Target] = field(default_factory=list)  # lost lines, which end once it is firm
     read_at: float = 0.0  # the time of its last look
     checked: int = 0  # the last frame on which it was read, or its ink was as it had been
+    unrest: Unrest = Unrest()
     repeats_left: int = 0
     confidence: float = 0.0  # that it is text
     is_chosen: bool = False  # by a tap or a swipe

@@ -155,7 +155,9 @@ def ticker(stage: Stage) -> Act:
     lefts = list(accumulate((sprite.width for sprite in sprites), initial=between(-200, 300, rng)))
     speed, y = rng.uniform(60, 220), stage.size[1] - len(sprites[0].pixels) - between(0, 10, rng)
     label = replace(stage.livery(ENGLISH, ["panel"], 11, 22), zoom=livery.zoom)
-    over = [Layer(label.draw(stage.phrase(ENGLISH, 5)), shift(0, y))] * (rng.random() < 0.6)
+    bar = opaque(patch(stage, (between(30, 200, rng), len(sprites[0].pixels))))
+    over = [Layer(bar, shift(pick((0, 0, stage.size[0] - bar.width), rng), y))] * between(0, 1, rng)
+    over += [Layer(label.draw(stage.phrase(ENGLISH, 5)), shift(0, y))] * between(0, 1, rng)
 
     def layers(time: float) -> Iterator[Layer]:
         for sprite, left in zip(sprites, lefts, strict=False):

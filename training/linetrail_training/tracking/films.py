@@ -32,14 +32,14 @@ OVERLAYS = (acts.caption, 0.2), (acts.rows, 0.15)
 # A drill's things, which the camera films, and its overlays.
 DRILLS: Lottery[tuple[Sequence[Maker], Sequence[Maker]]] = Lottery(
     {
-        ((), (acts.caption,)): 42,
-        ((acts.sign, acts.cover), ()): 16,
+        ((), (acts.caption,)): 36,
+        ((acts.sign, acts.cover), ()): 20,
         ((acts.display,), ()): 10,
         ((acts.vehicles,), ()): 8,
         ((acts.vehicles, acts.cover), ()): 3,
         ((acts.lookalike, acts.lookalike, acts.sign), ()): 7,
         ((), (acts.score_bug,)): 5,
-        ((), (acts.ticker,)): 4,
+        ((), (acts.ticker,)): 9,
         ((), (acts.rows,)): 5,
     }
 )
@@ -164,7 +164,7 @@ def encoded(frames: Iterator[Array], size: Size, rate: int, crf: int) -> bytes:
         stream = video.add_stream("libx264", rate=rate, options=options)
         stream.width, stream.height = size
         for frame in frames:
-            planes = cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420)
+            planes = np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420), np.uint8)
             video.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
         video.mux(stream.encode())
     return file.getvalue()

@@ -46,7 +46,7 @@ class Truth:
     def is_text(self, target: Target) -> float:
         lines, view = self._lines_of(target), target.inscription.views[0].cell
         if not lines or _text(lines) is None:
-            return math.nan if lines else 0.0
+            return float(bool(lines))
         is_part = view.ribbon.length < SCRAP * sum(line.ribbon.length for line in lines)
         return float(
             not is_part or len(view.reading) > 2 or self.is_right(target, view.reading) > 0
@@ -59,12 +59,12 @@ class Truth:
             return 0.0
         if (text := _text(lines)) is None:
             return math.nan
-        said, words = wording_key(reading.shown), text.split()
+        said, words = _letters(reading.shown), text.split()
         is_cut = End.OPEN in target.inscription.views[0].cell.ends
         if is_cut and (len(said) >= LONG_PART or (len(said) > 2 and target.motion.is_resting)):
-            return float(fuzz.partial_ratio(said, wording_key(text)) > NEARLY)
+            return float(fuzz.partial_ratio(said, _letters(text)) > NEARLY)
         runs = ("".join(words[a:b]) for a, b in combinations(range(len(words) + 1), 2))
-        return float(any(fuzz.ratio(said, wording_key(run)) > NEARLY for run in runs))
+        return float(any(fuzz.ratio(said, _letters(run)) > NEARLY for run in runs))
 
     def _lines_of(self, target: Target) -> list[TrueLine] | None:
         view = target.inscription.views[0]
@@ -93,3 +93,8 @@ class Truth:
 def _text(lines: list[TrueLine]) -> str | None:
     texts = [line.text for line in lines if line.text]
     return " ".join(texts) if len(texts) == len(lines) else None
+
+
+def _letters(text: str) -> str:
+    """A plate that lacks its hyphen is still worth giving."""
+    return "".join(filter(str.isalnum, wording_key(text)))

@@ -1,0 +1,72 @@
+"""What happens between two targets: one proves to be the other, or takes its place."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from linetrail.geometry.boxes import common_area
+from linetrail.tracking.frames import History
+from linetrail.tracking.target import BELIEVED, Target
+from linetrail.tracking.trail import Trail
+
+BLINK_SECONDS = 0.13  # how long a line may be switched off and keep its id
+BRIEF_SECONDS = 0.45  # how long a line is sought that was switched off, or is not believed
+INSIDE = 0.6  # the share of an outline that lies in another, if it is part of that line
+APART = 0.1  # thicknesses a frame between the speeds of lines that cannot be one
+
+
+def resume(target: Target, lost: Target, history: History) -> None:
+    last, newest = lost.trail.last, history.frames[-1]
+    place = next((p for f, p in lost.trail.places.items() if f.index == last.frame), None)
+    if place and not lost.has_ended:
+        travel, thickness = target.ribbon.middle - place.ribbon.middle, target.ribbon.thickness
+        velocity = travel / (newest.index - last.frame)
+        if len(target.trail.places) == 1 and abs(velocity).max() > APART * thickness:
+            target.motion = replace(target.motion, velocity=velocity)
+        if not target.motion.is_resting:
+            lost.record.add_travel(travel / thickness)
+    merge(target, lost)
+    if not target.motion.is_resting:
+        target.trail.bridge(history.after(last.frame - 1))
+
+
+def merge(target: Target, other: Target) -> None:
+    """If the two can be one line, `target` goes on as that, under the older id."""
+    if other.has_ended or not _can_be_one(target, other):
+        return
+    if other.id and (not target.id or other.id < target.id):
+        target.id, other.id = other.id, target.id
+    if other.record.excursion >= target.record.excursion:
+        target.record = other.record
+    target.trail.absorb(other.trail)
+    target.inscription.absorb(other.inscription)
+    target.evidence += other.evidence
+    target.is_chosen |= other.is_chosen
+    target.confidence = max(target.confidence, other.confidence)
+    target.replaces = [t for t in target.replaces + other.replaces if t not in (target, other)]
+    other.trail, other.confidence, other.has_ended = Trail(), 0.0, True
+
+
+def _can_be_one(target: Target, other: Target) -> bool:
+    is_inside = common_area(target.ribbon, other.ribbon) > INSIDE * other.ribbon.area
+    if other.exit is None:
+        drift = target.motion.travel(1) - other.motion.travel(1)
+        return is_inside and abs(drift).max() < APART * target.ribbon.thickness
+    gap = target.trail.first.time - other.trail.last.time
+    if gap > BLINK_SECONDS and other.exit.was_switched_off:
+        return False
+    return is_inside or gap > -BRIEF_SECONDS
+
+
+def take_over(target: Target) -> None:
+    """Firm words end the lines whose place they have taken."""
+    for other in target.replaces:
+        if not other.is_seen:
+            other.has_ended = True
+            if other.trail and other.trail.first < target.trail.first:
+                other.trail.cut(target.trail.first.frame)
+            if other.motion.is_resting and target.motion.is_resting and other.confidence > BELIEVED:
+                target.record = replace(other.record)
+                target.record.add_rewriting()
+                other.record.add_rewriting()
+    target.replaces = []

@@ -1,1 +1,0 @@
-"""Fits the judgement of what is a subtitle, on layouts that are drawn as tracks, without pixels."""
