@@ -66,6 +66,15 @@ def test_a_command_writes_a_new_model_that_works(scenes, tmp_path, file, command
     assert f_of(models.Models.load(tmp_path), scenes) > 0.5
 
 
+def test_the_trackers_judgements_can_be_fitted(scenes, tmp_path):
+    run("tracker", scenes, "--out", tmp_path, "--films", 30)
+    fitted, shipped = models.Models.load(tmp_path).tracker, drawing.models().tracker
+    assert fitted.keys() == shipped.keys()
+    for name, classifier in fitted.items():
+        assert np.isfinite(classifier.hidden_weights).all()
+        assert not np.array_equal(classifier.hidden_weights, shipped[name].hidden_weights)
+
+
 def test_the_text_map_learns_from_nothing(scenes):
     import torch
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
+import math
 import sys
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +42,11 @@ class SceneKind(StrEnum):
     GREYLESS = "greyless"
 
 
+class ReaderSize(StrEnum):
+    QUICK = "quick"
+    CAREFUL = "careful"
+
+
 def training_part(folder: Path) -> list[Example]:
     return [example for example in read_folder(folder) if not example.held_out]
 
@@ -50,11 +57,15 @@ def held_out_part(folder: Path) -> list[Example]:
     raise ValueError(f"{folder} is too small: none of its pictures falls in the held-out tenth")
 
 
-def detector_in(out: Path, method: Method = Method.AUTO) -> Detector:
-    """A detector with the models trained so far, and the shipped ones for the rest."""
+def models_in(out: Path) -> models.Models:
+    """The models trained so far, and the shipped ones for the rest."""
     out.mkdir(parents=True, exist_ok=True)
     started = any((out / name).exists() for name in models.FILES)
-    return Detector(models.Models.load(out if started else None), method)
+    return models.Models.load(out if started else None)
+
+
+def detector_in(out: Path, method: Method = Method.AUTO) -> Detector:
+    return Detector(models_in(out), method)
 
 
 @app.command()
@@ -98,6 +109,69 @@ def text_map(
     out.mkdir(parents=True, exist_ok=True)
     parts = [training_part(folder) for folder in folders]
     train_text_map(parts, out, steps, seed, fine_tune, rate or (4e-4 if fine_tune else 3e-3))
+
+
+@app.command()
+def kit(
+    out: Annotated[Path, typer.Option(help="The kit folder to write.")],
+    folders: Annotated[
+        list[Path] | None, typer.Argument(help="Labelled folders, for real words and scenery.")
+    ] = None,
+    fonts: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder of fonts, in place of the installed ones.", exists=True),
+    ] = None,
+    words: Annotated[
+        list[Path] | None, typer.Option(help="A zip of pictures of words, with a labels.tsv.")
+    ] = None,
+    scenery: Annotated[int, typer.Option(help="Backgrounds to keep.", min=1)] = 600,
+    seed: Seed = 0,
+) -> None:
+    """Gather the fonts, word lists, scenery and real words that `reader` trains on."""
+    from linetrail_training.reader.kit import write_kit
+
+    examples = [example for folder in folders or [] for example in training_part(folder)]
+    write_kit(out, fonts or [], examples, words or [], scenery, seed)
+
+
+@app.command()
+def reader(
+    kit: Annotated[Path, typer.Argument(help="A folder that `kit` wrote.")],
+    out: Out,
+    size: Annotated[
+        list[ReaderSize] | None, typer.Option(help="The readers to train: quick, unless given.")
+    ] = None,
+    steps: Steps = 100_000,
+    minutes: Annotated[float, typer.Option(help="Finish within this time.", min=0.001)] = math.inf,
+    fine_tune: FineTune = False,
+    rate: Annotated[
+        float | None, typer.Option(help="The peak learning rate: 0.0025, or 0.00025 on a CPU.")
+    ] = None,
+    batch: Annotated[
+        int | None, typer.Option(help="Strips in a step: 1024, or 192 on a CPU.", min=2)
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Train the networks that read, on a GPU if there is one. Run it again to resume."""
+    import torch
+
+    from linetrail_training.reader.kit import load_kit
+    from linetrail_training.reader.train import Plan, Run
+
+    has_gpu = torch.cuda.is_available()
+    plan = Plan(
+        sizes=[each.value for each in size or [ReaderSize.QUICK]],
+        steps=steps,
+        seconds=60 * minutes,
+        batch=batch or (1024 if has_gpu else 192),
+        rate=rate or (2.5e-3 if has_gpu else 2.5e-4),
+        fine_tune=fine_tune,
+        seed=seed,
+        device=torch.device("cuda" if has_gpu else "cpu"),
+    )
+    loaded = load_kit(kit)
+    out.mkdir(parents=True, exist_ok=True)
+    Run(loaded, out, plan).train()
 
 
 @app.command()
@@ -153,7 +227,7 @@ def verdict(
     pictures: Pictures = 800,
     seed: Seed = 0,
 ) -> None:
-    """Fit one method's line confidence, on the held-out tenth. Do this last."""
+    """Fit one method's line confidence, on the held-out tenth, after its other models."""
     from linetrail_training.classifiers import fit_verdict
 
     rng = np.random.default_rng(seed)
@@ -173,6 +247,39 @@ def cascade(folders: Folders, out: Out, pictures: Pictures = 800, seed: Seed = 0
     models.save(
         out / models.CASCADE_FILE, fit_cascade(parts, pictures, np.random.default_rng(seed))
     )
+
+
+@app.command()
+def tracker(
+    folders: Folders,
+    out: Out,
+    films: Annotated[int, typer.Option(help="Films to draw and track.", min=30)] = 1000,
+    seed: Seed = 0,
+) -> None:
+    """Fit the tracker's judgements, on drawn films. Do this after the readers and the detector."""
+    from linetrail_training.synthesis.stock import installed_stock
+    from linetrail_training.tracking.films import random_film
+    from linetrail_training.tracking.fit import fit_tracker
+
+    rng, stock = np.random.default_rng(seed), installed_stock()
+    examples = [example for folder in folders for example in read_folder(folder)]
+    grounds = [example for example in examples if example.held_out or not example.regions]
+    drawn = (random_film(stock, grounds, rng) for _ in range(films))
+    fitted = fit_tracker(islice(drawn, films // 5), drawn, models_in(out), rng)
+    models.save(out / models.TRACKER_FILE, fitted)
+
+
+@app.command()
+def subtitles(
+    out: Out,
+    layouts: Annotated[int, typer.Option(help="Videos to lay out.", min=100)] = 16_000,
+    seed: Seed = 0,
+) -> None:
+    """Fit the judgement of what is a subtitle, on drawn layouts. It needs no other model."""
+    from linetrail_training.subtitles.train import train_subtitles
+
+    out.mkdir(parents=True, exist_ok=True)
+    train_subtitles(out, layouts, seed)
 
 
 def main() -> None:

@@ -6,15 +6,14 @@ from functools import cache
 
 import onnx
 
-from linetrail.models import SHIPPED
+from linetrail.models import QUICK_FILE, SHIPPED
 
-BORDER, HIDDEN = "\t", "\ufffd"
 ADDED = "ªº„♫§²½¢؛"  # list a new symbol here, and it takes one of the network's spare classes
 
 
 @cache
 def alphabet() -> str:
     """In the order of the network's classes, which the shipped reader fixes."""
-    metadata = onnx.load(SHIPPED / "quick.onnx").metadata_props
+    metadata = onnx.load(SHIPPED / QUICK_FILE).metadata_props
     shipped = next(entry.value for entry in metadata if entry.key == "symbols")
     return "".join(dict.fromkeys(shipped + ADDED))

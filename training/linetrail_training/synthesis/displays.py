@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator
 
 from linetrail.geometry import Array
+from linetrail.reading.characters import BORDER
 from linetrail_training.synthesis import phrases
-from linetrail_training.synthesis.alphabet import BORDER
 from linetrail_training.synthesis.chance import Lottery, between, pick
 from linetrail_training.synthesis.fonts import FONT_SIZE, Kind
 from linetrail_training.synthesis.languages import CHINESE, ENGLISH, Language
@@ -53,10 +53,10 @@ PROVINCES = "京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕�
 # What shows that two cells are two, when nothing else does.
 BORDERS = Lottery({"ground": 55, "rule": 14, "size": 10, "underline": 6, "gap": 15})
 GAPS = {
-    "ground": (20, 52),
+    "ground": (17, 52),
     "rule": (20, 56),
-    "size": (20, 50),
-    "underline": (26, 56),
+    "size": (24, 50),
+    "underline": (44, 66),
     "gap": (52, 95),
 }
 

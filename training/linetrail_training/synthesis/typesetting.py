@@ -10,12 +10,12 @@ from functools import lru_cache
 import cv2
 import numpy as np
 import regex
-from bidi import get_display
 from numpy.random import Generator
 from PIL import Image, ImageDraw
 
 from linetrail.geometry import Array
-from linetrail_training.synthesis.alphabet import HIDDEN
+from linetrail.reading.characters import HIDDEN
+from linetrail.reading.readings import reordered
 from linetrail_training.synthesis.chance import pick
 from linetrail_training.synthesis.fonts import FONT_SIZE, Font, Kind
 from linetrail_training.synthesis.languages import ENGLISH, Language
@@ -70,7 +70,7 @@ def random_style(text: str, language: Language, rng: Generator) -> Style:
         tracking = rng.uniform(4, 40 if text.isalpha() else 18)
     return Style(
         tracking,
-        space=rng.uniform(0.8, 1.5) if rng.random() < 0.88 else rng.uniform(1.5, 3),
+        space=rng.uniform(0.8, 1.5) if rng.random() < 0.82 else rng.uniform(1.5, 3.3),
         wobble=rng.uniform(0.5, 2) if rng.random() < 0.04 else 0,
         small_capitals=is_capitals and rng.random() < 0.04,
         upright=rng.random() < (0.05 if language.square else 0.004),
@@ -146,7 +146,7 @@ def shaped_row(text: str, font: Font, language: Language) -> Row:
     canvas = Image.new("L", (FONT_SIZE * len(text) + 2 * INDENT, ROWS))
     ImageDraw.Draw(canvas).text((INDENT, BASELINE), text, 255, font.face(shaped=True), anchor="ls")
     # With one mark for a whole line, a reader learns to fall silent on any script that is like it.
-    label = str(get_display(text)) if language.readable else regex.sub(r"(?=\p{L})\X", HIDDEN, text)
+    label = reordered(text) if language.readable else regex.sub(r"(?=\p{L})\X", HIDDEN, text)
     return cut_tight(np.asarray(canvas), label, [])
 
 
