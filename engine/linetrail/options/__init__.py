@@ -220,6 +220,7 @@ class Options:
     scenes: bool = False  # attach each sighting's crop, and a picture of its whole frame
     language: str | None = None  # a BCP 47 code, which chooses the recogniser
     fields: tuple[Field, ...] = ()  # places whose values are reported as they change
+    only_fields: bool = False  # track nothing, so that frames have no lines
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "method", _member(Method, self.method))
@@ -231,6 +232,7 @@ class Options:
         _require(len(self.fields) <= MAX_REGIONS, f"at most {MAX_REGIONS} fields are allowed")
         names = {field.name for field in self.fields}
         _require(len(names) == len(self.fields), "each field needs a name of its own")
+        _require(bool(self.fields) or not self.only_fields, "only_fields needs a field")
         if self.language is not None:
             object.__setattr__(self, "language", standard_code(self.language))
         if self.language or self.patterns or self.selection.keep or self.selection.drop:
@@ -246,6 +248,12 @@ class Options:
         corners = [region.in_pixels(width, height)[:2] for region in self.selection.regions]
         if corners and not any(left < width and top < height for left, top in corners):
             raise InputError(f"every region lies outside the picture, which is {width}x{height}")
+        for place in self.fields:
+            left, top, _, _ = place.region.in_pixels(width, height)
+            if left >= width or top >= height:
+                raise InputError(
+                    f"the field {place.name} lies outside the picture, which is {width}x{height}"
+                )
         if self.gesture and not self.gesture.is_within(width, height):
             raise InputError(f"the gesture lies outside the picture, which is {width}x{height}")
 

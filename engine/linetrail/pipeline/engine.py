@@ -19,6 +19,7 @@ from linetrail.geometry.transforms import shift
 from linetrail.gestures import find_line
 from linetrail.models import Models
 from linetrail.options import Options
+from linetrail.options.patterns import compile_pattern
 from linetrail.pipeline.stream import Stream, detector_for
 from linetrail.pipeline.thread_pools import one_thread
 from linetrail.reading import Recogniser, reader_of
@@ -65,7 +66,7 @@ class Engine:
     @one_thread
     def detect(self, image: Array, options: Options) -> Detection:
         """Find the lines of an upright BGR picture."""
-        recogniser = self.reader(options.language) if options.read else None
+        recogniser = self._recogniser(options) if options.read else None
         height, width = image.shape[:2]
         options.check_within(width, height)
         selector = Selector(options)
@@ -85,7 +86,7 @@ class Engine:
 
     def stream(self, options: Options) -> Stream:
         """A new stream, with track ids of its own, to feed frames to."""
-        return Stream(self.models, self.reader(options.language) if options.read else None, options)
+        return Stream(self.models, self._recogniser(options), options)
 
     def track(
         self, source: Source, options: Options, stop: threading.Event | None = None
@@ -116,6 +117,12 @@ class Engine:
             elif is_file:
                 frames = stack.enter_context(closing(read_ahead(video)))
             yield from stream.run(frames, lambda: video.damaged_packets, stop)
+
+    def _recogniser(self, options: Options) -> Recogniser | None:
+        if not options.read and not options.fields:
+            return None
+        patterns = tuple(compile_pattern(text) for _, text in sorted(options.patterns.items()))
+        return replace(self.reader(options.language), patterns=patterns)
 
     def _find(self, image: Array, options: Options) -> list[DetectedLine]:
         detector = self.detector(options)

@@ -24,6 +24,8 @@ from linetrail.events import (
 from linetrail.gestures import Pointer, find_line
 from linetrail.models import Models
 from linetrail.options import Gesture, Method, Options
+from linetrail.pipeline.field_events import FieldEvents
+from linetrail.pipeline.idle import IdleTracker
 from linetrail.pipeline.photos import HeldFrames
 from linetrail.pipeline.thread_pools import one_thread
 from linetrail.reading import Recogniser, reader_of
@@ -52,7 +54,12 @@ class Stream:
     """Get one from `Engine.stream`. Either `run` it, or call `update` and then `finish`."""
 
     def __init__(self, models: Models, recogniser: Recogniser | None, options: Options) -> None:
-        self._tracker = tracker_for(options, models, recogniser)
+        self._tracker: LineTracker | IdleTracker = IdleTracker()
+        if not options.only_fields:
+            self._tracker = tracker_for(options, models, recogniser if options.read else None)
+        self._fields = None
+        if options.fields and recogniser:
+            self._fields = FieldEvents(options, Detector(models, stages=IN_VIDEO), recogniser)
         self._detector = detector_for(options, models)
         self._options = options
         self._selection = options.selection
@@ -75,7 +82,7 @@ class Stream:
     @property
     def seconds(self) -> Mapping[str, float]:
         """The CPU time of each stage so far."""
-        return self._tracker.seconds
+        return self._tracker.seconds | (self._fields.stopwatch.seconds if self._fields else {})
 
     def point(self, gesture: Gesture) -> None:
         """From now on, report only the line that this points at. Any thread may call this."""
@@ -109,6 +116,8 @@ class Stream:
             # Nobody knows what passes while a camera is away, so no track outlasts that.
             is_outage = item.reason is GapReason.DISCONNECTED
             events = self._tracker.finish() if is_outage else self._tracker.interrupt()
+            if self._fields and is_outage:
+                self._fields.finish(lost_at=item.start)
             return self._final([*events, item])
         self._length = round(item.time + item.duration, 5)
         if self._length <= self._options.begins or self._is_past_the_end(item):
@@ -123,6 +132,8 @@ class Stream:
             self._clock_offset = item.wall_time - item.time
         if self._held:
             self._held.add(item)
+        if self._fields:
+            self._fields.update(item)
         if gesture and (line := find_line(self._detector, item.bgr(), gesture)):
             self._tracker.follow(line.ribbon)
         return self._final(self._tracker.update(item))
@@ -135,6 +146,8 @@ class Stream:
     def finish(self, complete: bool = True, damaged_packets: int = 0) -> list[Event]:
         """The frames still held, the open tracks, and the summary."""
         events = self._tracker.finish()
+        if self._fields:
+            self._fields.finish()
         counts = self._frames, self._dropped_frames, damaged_packets
         return self._final([*events, Summary(complete, *counts, self.graph, self.seconds)])
 
@@ -150,9 +163,11 @@ class Stream:
 
     def _final(self, events: Iterable[Event]) -> list[Event]:
         events = self._filter.apply(events)
-        final = list(
-            self._with_wall_times(self._sighter.apply(events) if self._sighter else events)
-        )
+        if self._sighter:
+            events = self._sighter.apply(events)
+        if self._fields:
+            events = self._fields.among(events)
+        final = list(self._with_wall_times(events))
         if self._held:
             self._held.release(final)
         return final

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from linetrail.events import (
     Discard,
     Event,
+    FieldValue,
     FrameResult,
     Gap,
     GapReason,
@@ -59,6 +60,7 @@ class OpenTracks:
         self._clock_offset: float | None = None
         self._tracks: dict[int, _Open] = {}
         self._sightings: dict[int, Sighting] = {}
+        self._fields: dict[str, FieldValue] = {}
 
     def __len__(self) -> int:
         return len(self._tracks)
@@ -82,6 +84,8 @@ class OpenTracks:
                 self._sightings.pop(event.id, None)
             case Sighting():
                 self._sightings[event.id] = event
+            case FieldValue():
+                self._fields[event.name] = event
             case Gap():
                 self._reach(event.end)
                 self.dropped_frames += event.frames if event.reason is GapReason.DROPPED else 0
@@ -107,21 +111,24 @@ class OpenTracks:
     def introductions(self) -> list[Event]:
         """What a newcomer has to know before the next event makes sense."""
         tracks = [e for track in self._tracks.values() for e in (track.start, track.reading) if e]
-        return [*tracks, *(replace(s, stage=Stage.NEW) for s in self._sightings.values())]
+        sightings = (replace(s, stage=Stage.NEW) for s in self._sightings.values())
+        return [*tracks, *sightings, *self._fields.values()]
 
     def as_last_seen(self) -> list[Track]:
         """The open tracks that any frame has shown, unjudged and of unknown kind."""
         return [self._from_frame(t, *t.shown) for t in self._tracks.values() if t.shown]
 
     def endings(self) -> list[Event]:
-        """End every track and sighting of a stream that broke off, as its last checkpoint said."""
+        """End all that was open in a stream that broke off, as its last checkpoint said."""
         endings = [self._ending(track) for track in self._tracks.values()]
         ends = {ending.track_id: ending.end for ending in endings if isinstance(ending, Track)}
         sightings = [
             replace(s, stage=Stage.END, end=max(ends.get(i, s.end) for i in s.track_ids))
             for s in self._sightings.values()
         ]
-        return [*endings, *sightings]
+        known = (name for name, latest in self._fields.items() if latest.value is not None)
+        lost = [FieldValue(name, None, 0.0, self.time, self.wall_time(self.time)) for name in known]
+        return [*endings, *sightings, *lost]
 
     def missed_endings(self, open_sighting_ids: Container[int]) -> list[Event]:
         """End the sightings that their stream no longer has open."""

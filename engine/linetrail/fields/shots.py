@@ -1,0 +1,110 @@
+"""A field's pixels on each frame, with the dark moments of a flickering display filled in."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import cv2
+import numpy as np
+
+from linetrail.geometry import Array
+from linetrail.geometry.boxes import Box
+from linetrail.video.frame import Frame
+
+NOISE = 5, 24  # the least and the most levels by which pixels that stand may differ
+NOISE_SHARE = 0.2  # of the picture's contrast
+BLINK = 0.21  # seconds for which a flickering lamp may be dark
+FLICKER = 0.06  # the share of a display's light that its blinks lose
+ASTRAY = 0.8  # of its distance from the nearer end, by which a blend may lie off the way
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """Frames on which a field's pixels stand share one array."""
+
+    time: float
+    pixels: Array  # BGR
+    light: float  # how much ink there is, which a moving camera does not change
+
+    def is_blend_of(self, before: Shot, after: Shot) -> bool:
+        """Whether it is a stage of a fade between them: a slow LCD shows 9 between 4 and 5."""
+        start, middle, end = (s.pixels.astype(np.float32).ravel() for s in (before, self, after))
+        way, gone = end - start, middle - start
+        share = float(gone @ way) / max(float(way @ way), 1.0)
+        off_the_way = np.linalg.norm(gone - share * way)
+        return bool(off_the_way < min(share, 1 - share) * np.linalg.norm(way) * ASTRAY)
+
+
+class Reference:
+    """A picture to tell changes from."""
+
+    def __init__(self, picture: Array) -> None:
+        self._smooth = cv2.blur(picture, (3, 3))
+        darkest, brightest, *_ = cv2.minMaxLoc(self._smooth.reshape(len(picture), -1))
+        self._noise = min(max(NOISE_SHARE * (brightest - darkest), NOISE[0]), NOISE[1])
+
+    def stands_in(self, picture: Array) -> bool:
+        if picture.shape != self._smooth.shape:
+            return False
+        return cv2.norm(cv2.blur(picture, (3, 3)), self._smooth, cv2.NORM_INF) <= self._noise
+
+
+class Shots:
+    """Cuts `window` out of frames, whenever something changes in `box`.
+
+    A shot comes out a blink late, when it is known whether its dark lamps light again.
+    """
+
+    def __init__(self, box: Box, window: Box) -> None:
+        self._box, self._window = box, window
+        self._reference: Reference | None = None
+        self._past: deque[Shot] = deque()
+        self.waiting: deque[Shot] = deque()
+        self._latest: Shot | None = None
+
+    def add(self, frame: Frame) -> Iterator[Shot]:
+        left, top, right, bottom = self._box
+        luma, latest = frame.luma()[top:bottom, left:right], self._latest
+        if latest and self._reference and self._reference.stands_in(luma):
+            self._latest = replace(latest, time=frame.time)
+        else:
+            self._reference = Reference(luma)
+            pixels = frame.crop(self._window).copy()
+            self._latest = Shot(frame.time, pixels, _light(luma))
+        self.waiting.append(self._latest)
+        next_time = 2 * frame.time - latest.time if latest else frame.time
+        while self.waiting and self.waiting[0].time + BLINK < next_time:
+            yield self._release()
+
+    def flush(self) -> Iterator[Shot]:
+        while self.waiting:
+            yield self._release()
+
+    def _release(self) -> Shot:
+        shot = self.waiting.popleft()
+        while self._past and self._past[0].time < shot.time - BLINK:
+            self._past.popleft()
+        self._past.append(shot)
+        before, after = list(self._past), [shot, *self.waiting]
+        if not _flickers([*before, *self.waiting]):
+            return shot
+        # A lamp is on if it is lit both before and after, which keeps each change on its frame.
+        sides = [side for side in (before, after) if side[-1].time - side[0].time > BLINK / 2]
+        brightest = [reduce(cv2.max, (s.pixels for s in side)) for side in sides]
+        return replace(shot, pixels=reduce(cv2.min, brightest)) if sides else shot
+
+
+def _light(luma: Array) -> float:
+    levels = np.sort(luma[::4, ::4], axis=None)
+    return cv2.mean(cv2.absdiff(luma, np.full_like(luma, levels[len(levels) // 2])))[0]
+
+
+def _flickers(shots: Sequence[Shot]) -> bool:
+    if len({shot.light for shot in shots}) < 3:
+        return False
+    light = np.array([shot.light for shot in shots])
+    lit = np.minimum(np.maximum.accumulate(light), np.maximum.accumulate(light[::-1])[::-1])
+    return bool((lit - light).sum() > FLICKER * lit.sum())

@@ -1,0 +1,134 @@
+"""One field through a video: its shots are read, and the readings settle into values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+
+from linetrail.detection import Detector
+from linetrail.events import FieldValue
+from linetrail.fields.display import Display, Look
+from linetrail.fields.settling import Moment, Settler
+from linetrail.fields.shots import Shot, Shots
+from linetrail.geometry import Size
+from linetrail.geometry.boxes import clipped
+from linetrail.options import Field
+from linetrail.options.patterns import compile_pattern
+from linetrail.reading import Recogniser
+from linetrail.video.frame import Frame
+
+MARGINS = 0.6, 0.3  # of a rectangle's shorter side: the context that is cut out with it
+SMALLEST = 4  # pixels
+GLANCE = 0.2  # seconds between readings while the value stays; no briefer change would count
+# Seconds between searches for the line, while pixels change.
+LOST, LONG_LOST, MOVED, FOUND = 0.15, 0.6, 0.6, 3.0
+
+
+class FieldWatch:
+    """A value comes up to 1.3 s of video after its `time`, and most often within 0.5 s."""
+
+    def __init__(self, field: Field, detector: Detector, recogniser: Recogniser) -> None:
+        self._field, self._detector, self._recogniser = field, detector, recogniser
+        self._find = compile_pattern(field.pattern) if field.pattern else None
+        self._settler = Settler(field.name)
+        self._size: Size | None = None
+        self._shots: Shots | None = None
+        self._last: Moment | None = None
+        self._unread: list[Shot] = []
+        self._searched: Shot | None = None
+        self._patience = LOST
+
+    @property
+    def undecided_since(self) -> float:
+        """No value that is still to come has an earlier time."""
+        if self._settler.unsettled:
+            return self._settler.unsettled[0].shot.time
+        shots = self._unread or (self._shots and self._shots.waiting)
+        return shots[0].time if shots else math.inf
+
+    def update(self, frame: Frame) -> Iterator[FieldValue]:
+        if frame.size != self._size:
+            yield from self.finish()
+            self._aim(frame.size)
+        if self._shots:
+            yield from self._take(self._shots.add(frame))
+        else:
+            yield from self._settler.lose(frame.time)
+
+    def finish(self, lost_at: float | None = None) -> Iterator[FieldValue]:
+        """Decide on every frame so far. From `lost_at` on, the value is unknown."""
+        if self._shots:
+            yield from self._take(self._shots.flush())
+            yield from self._read()
+        yield from self._settler.finish()
+        if lost_at is not None:
+            yield from self._settler.lose(lost_at)
+        self._size = self._shots = self._last = self._searched = None
+
+    def _aim(self, size: Size) -> None:
+        self._size = size
+        box = left, top, right, bottom = clipped(self._field.region.in_pixels(*size), size)
+        side = min(right - left, bottom - top)
+        if side < SMALLEST:
+            return
+        dx, dy = (margin * side for margin in MARGINS)
+        window = clipped((left - dx, top - dy, right + dx, bottom + dy), size)
+        x, y = window[:2]
+        self._shots = Shots(box, window)
+        inner = left - x, top - y, right - x, bottom - y
+        self._display = Display(inner, self._find, self._detector, self._recogniser)
+
+    def _take(self, shots: Iterable[Shot]) -> Iterator[FieldValue]:
+        for shot in shots:
+            self._unread.append(shot)
+            last = self._last
+            is_steady = last and self._settler.agrees_with(last.look)
+            if not (last and is_steady and shot.time - last.shot.time < GLANCE):
+                yield from self._read()
+
+    def _read(self) -> Iterator[FieldValue]:
+        """Read the newest shot, and the ones before it only if the value is no longer the same."""
+        if not self._unread:
+            return
+        *earlier, newest = self._unread
+        self._unread = []
+        look = self._look(newest)
+        for shot in earlier:
+            is_same = shot.pixels is newest.pixels or self._settler.agrees_with(look)
+            yield from self._add(shot, look if is_same else self._glance(shot))
+        yield from self._add(newest, look)
+
+    def _add(self, shot: Shot, look: Look) -> Iterator[FieldValue]:
+        self._last = Moment(shot, look, shot.time - self._last.shot.time if self._last else 0.0)
+        return self._settler.add(self._last)
+
+    def _glance(self, shot: Shot) -> Look:
+        if self._last and self._last.shot.pixels is shot.pixels:
+            return self._last.look
+        return self._display.glance(shot.pixels)
+
+    def _look(self, shot: Shot) -> Look:
+        glanced, searched = self._glance(shot), self._searched
+        pause = self._patience
+        if glanced.is_sure:
+            pause = MOVED if self._display.has_moved else FOUND
+        if searched and (searched.pixels is shot.pixels or shot.time - searched.time < pause):
+            return glanced
+        look, self._searched = self._display.search(shot.pixels), shot
+        if look.is_sure:
+            self._patience = LOST
+            self._look_back(shot, look)
+            return look
+        self._patience = min(2 * self._patience, LONG_LOST)
+        return glanced if glanced.is_sure else look
+
+    def _look_back(self, shot: Shot, look: Look) -> None:
+        """The value may have been there since before it was found."""
+        for moment in reversed(self._settler.unsettled):
+            if moment.look.is_sure:
+                return
+            if moment.shot.pixels is not shot.pixels:
+                shot, look = moment.shot, self._display.glance(moment.shot.pixels)
+            if not look.is_sure:
+                return
+            moment.look = look
