@@ -15,11 +15,11 @@ from linetrail.detection import Detector
 from linetrail.fields.shots import Reference
 from linetrail.fields.values import Value, value_in
 from linetrail.geometry import Array
-from linetrail.geometry.boxes import Box, bounds, iou, within
+from linetrail.geometry.boxes import Box, bounds, iou, visible_span, within
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import shift
 from linetrail.reading import Recogniser, strips
-from linetrail.reading.cells import Cell, Setting, read_cells
+from linetrail.reading.cells import Cell, End, Setting, read_cells
 from linetrail.reading.inscription import Inscription
 from linetrail.reading.readings import Reading
 from linetrail.reading.steering import Find, rewritten
@@ -31,7 +31,8 @@ MAP_PIXELS = 640 * 360  # the most that it is shown
 FILLS = 0.5, 0.17  # the shares of a rectangle's height that its text is first taken to fill
 MOST_LINES = 8
 LOYALTY = 1.4  # times as thick as the followed line, another must be to come before it
-SETTING = Setting(room=(2.5, 2.5), is_one_line=True)  # a number may grow by several digits
+SETTING = Setting(room=(2.0, 2.0), is_one_line=True)
+MOST_SWEEPS = 4
 FOLLOWED_THICKNESS = 12  # pixels: a line is followed at this size
 SAME_LINE = 0.6  # correlation
 NUMBER = re.compile(r"[-\d.,]\d|\d[.,]")  # two characters of one
@@ -74,7 +75,7 @@ class Display:
         ribbon = self._line.followed(pixels)
         self.has_moved |= math.dist(ribbon.middle, self._line.ribbon.middle) > ribbon.thickness / 4
         cell = self._read(_as_frame(pixels), ribbon)
-        return self._remembered(Look(self._value(cell)), pixels, ribbon)
+        return self._remembered(Look(self._value(cell)), pixels, cell.ribbon)
 
     def search(self, pixels: Array) -> Look:
         """Find the largest line with a value. A second opinion helps if none is sure."""
@@ -118,7 +119,16 @@ class Display:
         yield Ribbon.around(middle, 0.7 * (bottom - top))
 
     def _read(self, frame: Frame, ribbon: Ribbon) -> Cell:
-        return read_cells(self._recogniser.quick, frame, ribbon, SETTING)[0]
+        """A number may have grown, so the reading goes on for as long as characters do."""
+        for _ in range(MOST_SWEEPS):
+            [cell] = read_cells(self._recogniser.quick, frame, ribbon, SETTING)
+            before, after = (ribbon.thickness * (end is End.OPEN) for end in cell.ends)
+            wider = cell.ribbon.stretched(-before, cell.ribbon.length + after)
+            wider = wider.stretched(*visible_span(wider, frame.size))
+            if not cell.reading or wider.length < ribbon.length + 0.8 * ribbon.thickness:
+                break
+            ribbon = wider
+        return cell
 
     def _promise(self, cell: Cell) -> tuple[float, float]:
         value = self._value(cell)

@@ -14,10 +14,12 @@ from linetrail.geometry import Array
 from linetrail.geometry.boxes import Box
 from linetrail.video.frame import Frame
 
-NOISE = 5, 24  # the least and the most levels by which pixels that stand may differ
-NOISE_SHARE = 0.2  # of the picture's contrast
+NOISE = 4, 12  # the least and the most levels by which pixels that stand may differ
+NOISE_SHARE = 0.1  # of the picture's contrast
 BLINK = 0.21  # seconds for which a flickering lamp may be dark
-FLICKER = 0.06  # the share of a display's light that its blinks lose
+CELLS = 6  # across a field's shorter side
+DIMMED = 0.08  # the share of a display's light that its blinks lose
+SWUNG = 0.5  # how often its cells swing through their range, beyond once there and back
 ASTRAY = 0.8  # of its distance from the nearer end, by which a blend may lie off the way
 
 
@@ -27,7 +29,7 @@ class Shot:
 
     time: float
     pixels: Array  # BGR
-    light: float  # how much ink there is, which a moving camera does not change
+    ink: Array  # how much of it is in each of a few large cells
 
     def is_blend_of(self, before: Shot, after: Shot) -> bool:
         """Whether it is a stage of a fade between them: a slow LCD shows 9 between 4 and 5."""
@@ -64,6 +66,7 @@ class Shots:
         self._past: deque[Shot] = deque()
         self.waiting: deque[Shot] = deque()
         self._latest: Shot | None = None
+        self._is_flickering = False
 
     def add(self, frame: Frame) -> Iterator[Shot]:
         left, top, right, bottom = self._box
@@ -73,7 +76,7 @@ class Shots:
         else:
             self._reference = Reference(luma)
             pixels = frame.crop(self._window).copy()
-            self._latest = Shot(frame.time, pixels, _light(luma))
+            self._latest = Shot(frame.time, pixels, _ink(luma))
         self.waiting.append(self._latest)
         next_time = 2 * frame.time - latest.time if latest else frame.time
         while self.waiting and self.waiting[0].time + BLINK < next_time:
@@ -81,15 +84,17 @@ class Shots:
 
     def flush(self) -> Iterator[Shot]:
         while self.waiting:
-            yield self._release()
+            yield self._release(is_ending=True)
 
-    def _release(self) -> Shot:
+    def _release(self, is_ending: bool = False) -> Shot:
         shot = self.waiting.popleft()
         while self._past and self._past[0].time < shot.time - BLINK:
             self._past.popleft()
         self._past.append(shot)
         before, after = list(self._past), [shot, *self.waiting]
-        if not _flickers([*before, *self.waiting]):
+        if not is_ending:  # too few frames are left to tell by
+            self._is_flickering = _flickers([*before, *self.waiting])
+        if not self._is_flickering:
             return shot
         # A lamp is on if it is lit both before and after, which keeps each change on its frame.
         sides = [side for side in (before, after) if side[-1].time - side[0].time > BLINK / 2]
@@ -97,14 +102,27 @@ class Shots:
         return replace(shot, pixels=reduce(cv2.min, brightest)) if sides else shot
 
 
-def _light(luma: Array) -> float:
+def _ink(luma: Array) -> Array:
     levels = np.sort(luma[::4, ::4], axis=None)
-    return cv2.mean(cv2.absdiff(luma, np.full_like(luma, levels[len(levels) // 2])))[0]
+    contrast = cv2.absdiff(luma, np.full_like(luma, levels[len(levels) // 2]))
+    height, width = luma.shape
+    cell = max(min(width, height) // CELLS, 1)
+    whole = contrast[: height - height % cell, : width - width % cell]
+    cells = cv2.resize(whole, (width // cell, height // cell), interpolation=cv2.INTER_AREA)
+    return cells.astype(np.float32).ravel()
 
 
 def _flickers(shots: Sequence[Shot]) -> bool:
-    if len({shot.light for shot in shots}) < 3:
+    """Whether all of the ink dims and comes back, or its parts go on and off again and again.
+
+    A swaying camera does neither: it moves ink from cell to cell, slowly.
+    """
+    if len({id(shot.ink) for shot in shots}) < 3:
         return False
-    light = np.array([shot.light for shot in shots])
-    lit = np.minimum(np.maximum.accumulate(light), np.maximum.accumulate(light[::-1])[::-1])
-    return bool((lit - light).sum() > FLICKER * lit.sum())
+    ink = np.array([shot.ink for shot in shots])
+    total = ink.sum(axis=1)
+    lit = np.minimum(np.maximum.accumulate(total), np.maximum.accumulate(total[::-1])[::-1])
+    if (lit - total).sum() > DIMMED * lit.sum():
+        return True
+    swings = np.abs(np.diff(ink, axis=0)).sum(axis=0) - 2 * np.ptp(ink, axis=0)
+    return bool(swings.clip(0).sum() > SWUNG * ink.max(axis=0).sum())

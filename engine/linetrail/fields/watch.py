@@ -27,13 +27,17 @@ LOST, LONG_LOST, MOVED, FOUND = 0.15, 0.6, 0.6, 3.0
 class FieldWatch:
     """A value comes up to 1.3 s of video after its `time`, and most often within 0.5 s."""
 
-    def __init__(self, field: Field, detector: Detector, recogniser: Recogniser) -> None:
+    def __init__(
+        self, field: Field, detector: Detector, recogniser: Recogniser, fps: float | None
+    ) -> None:
         self._field, self._detector, self._recogniser = field, detector, recogniser
+        self._fps = fps
         self._find = compile_pattern(field.pattern) if field.pattern else None
         self._settler = Settler(field.name)
         self._size: Size | None = None
         self._shots: Shots | None = None
         self._last: Moment | None = None
+        self._step = 0.0  # seconds between the last two frames
         self._unread: list[Shot] = []
         self._searched: Shot | None = None
         self._patience = LOST
@@ -50,6 +54,7 @@ class FieldWatch:
         if frame.size != self._size:
             yield from self.finish()
             self._aim(frame.size)
+            self._step = max(frame.duration, 1 / self._fps if self._fps else 0.0)
         if self._shots:
             yield from self._take(self._shots.add(frame))
         else:
@@ -99,7 +104,9 @@ class FieldWatch:
         yield from self._add(newest, look)
 
     def _add(self, shot: Shot, look: Look) -> Iterator[FieldValue]:
-        self._last = Moment(shot, look, shot.time - self._last.shot.time if self._last else 0.0)
+        """A frame counts for the time between frames, but not for a gap's."""
+        step = shot.time - self._last.shot.time if self._last else self._step
+        self._last, self._step = Moment(shot, look, min(step, self._step)), step
         return self._settler.add(self._last)
 
     def _glance(self, shot: Shot) -> Look:

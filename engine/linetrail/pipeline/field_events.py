@@ -22,7 +22,9 @@ class FieldEvents:
     """
 
     def __init__(self, options: Options, detector: Detector, recogniser: Recogniser) -> None:
-        self._watches = [FieldWatch(field, detector, recogniser) for field in options.fields]
+        self._watches = [
+            FieldWatch(field, detector, recogniser, options.fps) for field in options.fields
+        ]
         self._is_live = options.live
         self._values: list[FieldValue] = []
         self._others: deque[Event] = deque()
