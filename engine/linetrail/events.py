@@ -14,6 +14,8 @@ from enum import StrEnum
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from linetrail.notebook import as_svg
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -102,6 +104,9 @@ class Crop:
         from PIL import Image
 
         return np.array(Image.open(io.BytesIO(self.jpeg)).convert("RGB"))
+
+    def _repr_jpeg_(self) -> bytes:
+        return self.jpeg
 
 
 @dataclass(frozen=True)
@@ -194,6 +199,9 @@ class Detection:
     width: int
     height: int
     lines: tuple[Line, ...]
+
+    def _repr_svg_(self) -> str:
+        return as_svg(self)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The one definition of "the same words". Two readings that are not the same are two texts.
 
 These do not tell texts apart: spaces, letter case, width forms, letters that several scripts draw
-alike, the strokes I, l and |, and commas, stops, quotes and brackets. Everything else does: accents,
-digits, symbols, ? and !, and the sign, point or colon before a digit.
+alike, the strokes I, l and |, and commas, stops, quotes and brackets. Everything else does:
+accents, digits, symbols, ? and !, and the sign, point or colon before a digit.
 """
 
 from __future__ import annotations

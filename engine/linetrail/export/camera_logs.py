@@ -12,18 +12,19 @@ import tempfile
 from collections.abc import Iterable
 from typing import IO, TextIO
 
-from linetrail.events import Discard, FrameResult, Track
-from linetrail.export.escaping import srt_text, vtt_text
+from linetrail.events import Discard, FrameResult, Sighting, Track
 from linetrail.export.formats import Format
 from linetrail.export.rows import Result, iso_time
+from linetrail.export.subtitles import ESCAPES, ass_file, ass_place
 from linetrail.export.text_writer import TextWriter
 from linetrail.export.transcript import markdown_of, title_of
 from linetrail.export.writers import Writer, mot_row
 from linetrail.text.cues import cues_of
+from linetrail.text.pages import pages_of
 
 TURN_SECONDS = 30.0  # how often text is written, and how long it waits for the rows around it
-MEMORY_SECONDS = 600.0  # of earlier text, by which the new is judged
-CUE_HEAD = re.compile(r"^(\d+)\r?\n\S+ --> (\d+):(\d\d):(\d\d)[,.](\d{3})", re.MULTILINE)
+CUE_NUMBER = re.compile(r"^(\d+)\r?\n\S+ --> ", re.MULTILINE)
+CUE_END = re.compile(r"^(?:\S+ --> |Dialogue: 0,[^,]+,)(\d+):(\d\d):(\d\d)", re.MULTILINE)
 ROWS_IN_MEMORY = 1 << 16  # bytes, for each open track
 
 
@@ -60,7 +61,7 @@ class MotLog(Writer):
 
 
 class _TextLog(TextWriter):
-    """Writes in turns, and holds only the last minutes."""
+    """Writes in turns, and holds only what it has not written."""
 
     def __init__(self, file: TextIO) -> None:
         super().__init__(file)
@@ -69,19 +70,25 @@ class _TextLog(TextWriter):
 
     def write(self, source: str, result: Result) -> None:
         super().write(source, result)
-        now = self._text.time
-        if isinstance(result, FrameResult):
-            self._clock_offset = (result.wall_time or 0) - result.time
-            self._last_turn = now if self._last_turn is None else self._last_turn
-        if self._last_turn is not None and now > self._last_turn + TURN_SECONDS:
-            self._add(ended_by=self._last_turn)
-            self._text.forget_before(self._last_turn - MEMORY_SECONDS)
-            self._last_turn = now
+        if not isinstance(result, FrameResult):
+            return
+        self._clock_offset = (result.wall_time or 0) - result.time
+        if self._last_turn is None:
+            self._last_turn = result.time
+        elif result.time > self._last_turn + TURN_SECONDS:
+            self._take_turn(ended_by=self._last_turn)
+            self._last_turn = result.time
+
+    def _take_turn(self, ended_by: float) -> None:
+        self._add([sighting for sighting in self._sightings if sighting.end <= ended_by])
+        self._sightings = [sighting for sighting in self._sightings if sighting.end > ended_by]
+        self._unsighted = {i: track for i, track in self._unsighted.items() if track.end > ended_by}
+        self._unread.clear()
 
     def _write_rest(self) -> None:
-        self._add(ended_by=math.inf)
+        self._take_turn(ended_by=math.inf)
 
-    def _add(self, ended_by: float) -> None:
+    def _add(self, sightings: list[Sighting]) -> None:
         raise NotImplementedError
 
 
@@ -90,32 +97,32 @@ class CueLog(_TextLog):
 
     def __init__(self, file: TextIO, format: Format, all_cues: bool, earlier: str) -> None:
         super().__init__(file)
-        self._is_srt, self._all_cues = format is Format.SRT, all_cues
-        self._written: dict[tuple[float, tuple[str, ...]], float] = {}  # when, by start and rows
-        heads = [tuple(map(int, head)) for head in CUE_HEAD.findall(earlier)]
-        self._number = heads[-1][0] if heads else 0
-        self._shift = max((h * 3600 + m * 60 + s + 1 for _, h, m, s, _ in heads), default=0)
-        if not self._is_srt and not earlier:
-            file.write("WEBVTT\n\n")
+        self._format, self._all_cues = format, all_cues
+        self._has_heading = bool(earlier)
+        self._number = int(numbers[-1]) if (numbers := CUE_NUMBER.findall(earlier)) else 0
+        ends = (map(int, clock) for clock in CUE_END.findall(earlier))
+        self._shift = max((h * 3600 + m * 60 + s + 1 for h, m, s in ends), default=0)
 
-    def _add(self, ended_by: float) -> None:
-        escape = srt_text if self._is_srt else vtt_text
-        for cue in cues_of(self._text.subtitles(self._all_cues).subtitles):
-            if cue.end <= ended_by and (cue.start, cue.rows) not in self._written:
-                self._written[cue.start, cue.rows] = self._text.time
-                self._number += 1
-                label = f"[{self._source} {iso_time(cue.start + self._clock_offset)}]"
-                times = f"{self._stamp(cue.start)} --> {self._stamp(cue.end)}"
-                rows = [str(self._number), times, *map(escape, (label, *cue.rows))]
-                self._file.write("\n".join(rows) + "\n\n")
-        forgotten = ended_by - 2 * MEMORY_SECONDS
-        self._written = {cue: when for cue, when in self._written.items() if when > forgotten}
+    def _add(self, sightings: list[Sighting]) -> None:
+        if not self._has_heading and self._format is not Format.SRT:
+            self._file.write(ass_file(self._size).to_string(self._format.value))
+        self._has_heading = True
+        for cue in cues_of(s for s in sightings if s.subtitle or self._all_cues):
+            self._number += 1
+            label = f"[{self._source} {iso_time(cue.start + self._clock_offset)}]"
+            rows = list(map(ESCAPES[self._format], (label, *cue.rows)))
+            start, end = self._stamp(cue.start), self._stamp(cue.end)
+            if self._format is Format.ASS:
+                text = ass_place(cue) + r"\N".join(rows)
+                self._file.write(f"Dialogue: 0,{start[:-1]},{end[:-1]},Default,,0,0,0,,{text}\n")
+            else:
+                self._file.write("\n".join([str(self._number), f"{start} --> {end}", *rows, "\n"]))
 
     def _stamp(self, time: float) -> str:
         """pysubs2 stops at 100 hours, which a camera outlasts."""
         seconds, milliseconds = divmod(int((time + self._shift) * 1000), 1000)
         clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
-        return f"{clock}{',' if self._is_srt else '.'}{milliseconds:03}"
+        return f"{clock}{',' if self._format is Format.SRT else '.'}{milliseconds:03}"
 
 
 class TranscriptLog(_TextLog):
@@ -134,5 +141,5 @@ class TranscriptLog(_TextLog):
             self._file.write(self._space_above + title)
         super().write(source, result)
 
-    def _add(self, ended_by: float) -> None:
-        self._file.write(markdown_of(self._text.take_pages(ended_by)))
+    def _add(self, sightings: list[Sighting]) -> None:
+        self._file.write(markdown_of(pages_of(sightings)))

@@ -28,11 +28,11 @@ def spreadsheet_cell(text: str) -> str:
 
 
 def srt_text(text: str) -> str:
-    return _SRT_MARKUP.sub(_full_width, _cue_text(text))
+    return _SRT_MARKUP.sub(_full_width, ass_text(text))
 
 
 def vtt_text(text: str) -> str:
-    return html.escape(_cue_text(text), quote=False)
+    return html.escape(ass_text(text), quote=False)
 
 
 def markdown_text(text: str) -> str:
@@ -40,7 +40,8 @@ def markdown_text(text: str) -> str:
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)  # a numbered list would renumber it
 
 
-def _cue_text(text: str) -> str:
+def ass_text(text: str) -> str:
+    """Players of SRT and WebVTT act on these codes too."""
     return _OVERRIDE_CODES.sub(_full_width, _UNPRINTABLE.sub(" ", text))
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 
+from linetrail.errors import OptionError
 from linetrail.options import Options
 
 MUXERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}  # of the videos that can be written
@@ -21,7 +22,9 @@ class Format(StrEnum):
     CSV = "csv"
     SRT = "srt"
     VTT = "vtt"
+    ASS = "ass"
     MD = "md"
+    SERIES = "series"
     MOT = "mot"
     CROPS = "crops"
 
@@ -32,7 +35,17 @@ class Format(StrEnum):
 
     @property
     def extension(self) -> str:
-        return {Format.TABLE: ".txt", Format.MOT: ".txt", Format.CROPS: ""}.get(self, f".{self}")
+        odd = {
+            Format.TABLE: ".txt",
+            Format.MOT: ".txt",
+            Format.SERIES: ".series.csv",
+            Format.CROPS: "",
+        }
+        return odd.get(self, f".{self}")
+
+    @property
+    def is_made_of_sightings(self) -> bool:
+        return self in (Format.SRT, Format.VTT, Format.ASS, Format.MD)
 
     @property
     def holds_several_sources(self) -> bool:
@@ -44,7 +57,9 @@ class Format(StrEnum):
 
     def needs(self, options: Options) -> Options:
         """The options, with whatever this format cannot do without turned on."""
-        read = options.read or self in (Format.SRT, Format.VTT, Format.MD)
+        if self is Format.SERIES and not options.fields:
+            raise OptionError("a series has a column for each field: name one with --field")
+        read = options.read or self.is_made_of_sightings
         return replace(options, read=read, crops=options.crops or self is Format.CROPS)
 
 
@@ -55,6 +70,7 @@ _BY_EXTENSION = {
     ".csv": Format.CSV,
     ".srt": Format.SRT,
     ".vtt": Format.VTT,
+    ".ass": Format.ASS,
     ".md": Format.MD,
     ".mot": Format.MOT,
 }

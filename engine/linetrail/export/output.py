@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self, TextIO
@@ -17,8 +17,16 @@ from linetrail.export.escaping import printable
 from linetrail.export.files import Draft, Log, is_stream, writing
 from linetrail.export.formats import Format
 from linetrail.export.rows import Result
+from linetrail.export.series import SeriesWriter
 from linetrail.export.table import TableWriter
-from linetrail.export.writers import CsvWriter, JsonLinesWriter, MotWriter, Writer, ready_for_camera
+from linetrail.export.writers import (
+    CsvWriter,
+    JsonLinesWriter,
+    MotWriter,
+    Writer,
+    first_row,
+    ready_for_camera,
+)
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads a CSV file as if it were not Unicode
 
@@ -30,7 +38,8 @@ class Export:
 
     Rows go to PATH.partial, which becomes PATH unless an exception or an incomplete summary came.
     With `camera`, they are added to PATH. Nothing is touched before the first result. With
-    `all_cues`, subtitles hold all of the text: its regions were chosen for that.
+    `all_cues`, subtitles hold all of the text: its regions were chosen for that. `fields` names
+    the columns of a series, which can then be written as it comes.
     """
 
     def __init__(
@@ -42,6 +51,7 @@ class Export:
         camera: bool = False,
         name_sources: bool = False,
         all_cues: bool = False,
+        fields: Sequence[str] = (),
     ) -> None:
         if format is Format.CROPS and path is None:
             raise OptionError("crops need a folder to go in: name one with -o")
@@ -51,6 +61,7 @@ class Export:
         self._camera = camera
         self._name_sources = name_sources
         self._all_cues = all_cues
+        self._fields = fields
         self._resources = ExitStack()
         self._open: tuple[Writer, TextIO] | None = None
         self._draft: Draft | None = None
@@ -118,6 +129,10 @@ class Export:
             case Format.CSV:
                 file.write(BYTE_ORDER_MARK if path and not earlier else "")
                 return CsvWriter(file, of_pictures, self._camera, has_heading=bool(earlier))
+            case Format.SERIES:
+                file.write(BYTE_ORDER_MARK if path and not earlier else "")
+                heading = first_row(path) if path and earlier else ""
+                return SeriesWriter(file, self._fields, self._camera, heading)
             case Format.CROPS:
                 return CropWriter(file, path.parent if path else Path(), self._camera)
         if self._camera:

@@ -26,6 +26,7 @@ def to_row(result: Result | Line) -> Row:
         row["text"] = None
     elif isinstance(result, Sighting):
         row |= {"matches": result.matches, "values": dict(result.values)}
+        row.setdefault("listed", [])
     elif isinstance(result, FieldValue):
         row["value"] = result.value
     return (

@@ -80,6 +80,11 @@ class CsvWriter(Writer):
         self._csv.writerow(row | {"camera": row["source"]})
 
 
+def first_row(path: Path) -> str:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.readline(1 << 16).rstrip("\n")
+
+
 def ready_for_camera(path: Path) -> None:
     """A CSV file of tracks gains a camera's columns. Any other cannot be added to."""
     if not path.exists():

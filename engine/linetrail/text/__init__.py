@@ -1,4 +1,6 @@
-"""Tracks in, text as people read it out: blocks of rows, and from them sightings, cues and pages.
+"""Tracks in, text as people read it out.
 
-Clients write subtitles and transcripts too, so nothing here needs OpenCV.
+`Sighter` follows tracks as rows, groups rows into blocks, and reports each block as a sighting.
+`cues_of` and `pages_of` then need only the sightings. Clients call those two, so they load neither
+OpenCV nor a model.
 """

@@ -3,91 +3,63 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
-from rapidfuzz import fuzz
-
-from linetrail.events import Kind, Point
-from linetrail.text.grouping import Joins
+from linetrail.events import Cell, Kind, Motion, Point
+from linetrail.text.grouping import show_together
 from linetrail.text.poses import SAME_ROW, Pose
-from linetrail.text.rows import Row, Still
-from linetrail.text.wording import could_be_ruby, is_right_to_left, unwrapped
+from linetrail.text.rows import Row, Sample
+from linetrail.text.scripts import could_be_ruby, is_right_to_left, unwrapped
+from linetrail.wording import same_words
 
-ALIKE = 80  # percent of the letters
 RUBY_SIZE = 0.7  # of the thickness of the row that it spells, at the most
-
-
-@dataclass(frozen=True)
-class Phrase:
-    """A row of a finished block, or the part of one between wide spaces."""
-
-    text: str
-    confidence: float
-    start: float
-    end: float
-    pose: Pose  # in the picture, at its best
-    seen_at: float  # the time of that pose
-    place: Point  # of its middle within the block: along the rows, and across them
+OVERLAP = 1.5  # thicknesses by which the outlines of one line's cells may overlap
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     """Rows that sit, move, come and go together, over their whole time in view."""
 
-    lines: tuple[tuple[Phrase, ...], ...]  # in reading order; empty if nothing could be read
-    rows: tuple[Row, ...]  # including ruby and rows that could not be read
+    rows: tuple[Row, ...]  # including ruby, repeats, and rows that could not be read
+    lines: tuple[tuple[Row, ...], ...]  # in reading order; empty if nothing could be read
+    places: dict[Row, Point]  # of the rows' middles: along the lines, and across them
+    lead: Row  # the one with most to read for longest, which stands for the block
+    motion: Motion
 
     @classmethod
-    def of(cls, group: Sequence[Row], joins: Joins) -> Block:
-        """`group` is in the order of `connected`."""
+    def of(cls, group: Sequence[Row]) -> Block:
+        """`group` is in the order of `groups_of`."""
         places = {group[0]: (0.0, 0.0)}
-        for row in group:
-            for other in joins[row]:
-                along, across = row.links[other].offset_from(row)
-                places.setdefault(other, (places[row][0] + along, places[row][1] + across))
-        phrases = [
-            Phrase(
-                row.text, row.confidence, row.start, row.end, row.pose, row.still.time, places[row]
-            )
-            for row in group
-            if row.text and not _is_ruby(row)
-        ]
-        return cls(lines_of(_each_place_once(phrases)), tuple(group))
+        for row in group[1:]:
+            other = next(other for other in row.links if other in places)
+            along, across = row.links[other].offset_from(other)
+            places[row] = places[other][0] + along, places[other][1] + across
+        said = [row for row in group if row.text and not _is_ruby(row, places)]
+        lead = max(said or group, key=lambda row: len(row.text) * math.sqrt(row.duration + 1e-3))
+        return cls(tuple(group), _lines_of(said, places), places, lead, lead.motion)
 
     @property
-    def phrases(self) -> list[Phrase]:
-        return [phrase for line in self.lines for phrase in line]
+    def read(self) -> list[Row]:
+        return [row for row in self.rows if row.text]
 
     @property
-    def track_ids(self) -> list[int]:
-        return [track_id for row in self.rows for track_id in row.track_ids]
+    def written(self) -> list[Row]:
+        """The rows of its text, which leaves out ruby and repeats."""
+        return [row for line in self.lines for row in line]
 
     @property
     def texts(self) -> tuple[str, ...]:
-        return tuple(map(text_of, self.lines))
-
-    @property
-    def text(self) -> str:
-        return unwrapped(self.texts)
-
-    @property
-    def confidence(self) -> float:
-        phrases = self.phrases
-        return sum(p.confidence * len(p.text) for p in phrases) / sum(len(p.text) for p in phrases)
+        return tuple(" ".join(row.text for row in line) for line in self.lines)
 
     @property
     def start(self) -> float:
-        return min(phrase.start for phrase in self.phrases)
+        return min(row.start for row in self.read)
 
     @property
     def end(self) -> float:
-        return max(phrase.end for phrase in self.phrases)
-
-    @property
-    def lead(self) -> Row:
-        """The row that stands for the block: the one with most to read for longest."""
-        return max(self.rows, key=lambda row: len(row.text) * math.sqrt(row.duration + 1e-3))
+        return max(row.end for row in self.read)
 
     @property
     def kind(self) -> Kind:
@@ -96,73 +68,75 @@ class Block:
             return Kind.FIXED
         return next((kind for kind in kinds if kind is not Kind.UNKNOWN), Kind.UNKNOWN)
 
-    @property
-    def best_view(self) -> tuple[Still, list[Point]]:
-        """The frame that shows most of it, and the corners of its rows there."""
-        read = [row for row in self.rows if row.text]
+    def spellings(self) -> list[str]:
+        """What patterns are tried on. A number that is painted in two rows has no space in it."""
+        texts, cells = self.texts, [row.text for row in self.written]
+        pairs = [between.join(pair) for pair in pairwise(texts) for between in (" ", "")]
+        return list(dict.fromkeys([*cells, *texts, *pairs, unwrapped(texts), "".join(cells)]))
 
-        def shown(still: Still) -> list[tuple[Row, int]]:
-            return [(row, i) for row in read for i in row.track_ids if i in still.polygons]
+    def best_sample(self) -> Sample:
+        """The one that shows most of it."""
+        rows = self.written
 
-        def fullness(still: Still) -> tuple[float, float]:
-            parts = (Pose.of(still.polygons[i]).length / r.pose.length for r, i in shown(still))
-            return round(sum(min(part, 1) for part in parts), 1), still.time
+        def fullness(sample: Sample) -> tuple[float, float]:
+            return round(sum(_share_shown(row, sample) for row in rows), 1), sample.time
 
-        still = max(dict.fromkeys(row.still for row in read), key=fullness)
-        return still, [point for _, i in shown(still) for point in still.polygons[i]]
+        return max(dict.fromkeys(row.sample for row in rows), key=fullness)
 
-
-def lines_of(phrases: Sequence[Phrase]) -> tuple[tuple[Phrase, ...], ...]:
-    """Phrases that lie side by side make a line."""
-    lines: list[list[Phrase]] = []
-    for phrase in sorted(phrases, key=lambda phrase: phrase.place[1]):
-        if lines and all(_are_side_by_side(phrase, other) for other in lines[-1]):
-            lines[-1].append(phrase)
-        else:
-            lines.append([phrase])
-    return tuple(
-        tuple(sorted(line, key=lambda p: p.place[0], reverse=is_right_to_left(text_of(line))))
-        for line in lines
-    )
-
-
-def text_of(line: Sequence[Phrase]) -> str:
-    return " ".join(phrase.text for phrase in line)
+    def cells(self, sample: Sample) -> tuple[Cell, ...]:
+        """Those that the sample does not show whole are placed from one that it does."""
+        numbered = [(number, row) for number, line in enumerate(self.lines) for row in line]
+        anchor = max(self.written, key=lambda row: _share_shown(row, sample))
+        origin, (ax, ay) = Pose.of(sample.polygons[anchor.track_id]), self.places[anchor]
+        cells = []
+        for number, row in numbered:
+            if _share_shown(row, sample) > 0.8:
+                polygon = sample.polygons[row.track_id]
+            else:
+                x, y = self.places[row][0] - ax, self.places[row][1] - ay
+                wide, high = row.pose.length / 2, row.pose.thickness / 2
+                polygon = origin.rectangle(x - wide, y - high, x + wide, y + high)
+            cells.append(Cell(row.text, number, polygon, row.start, row.end))
+        return tuple(cells)
 
 
-def _each_place_once(phrases: list[Phrase]) -> list[Phrase]:
-    """Much the same words, in one place at different times, are one row: the fullest says it."""
-    kept: list[Phrase] = []
-    for phrase in sorted(phrases, key=lambda p: (-len(p.text), p.start - p.end)):
-        for i, other in enumerate(kept):
-            if (
-                _share_a_place(phrase, other)
-                and fuzz.partial_ratio(phrase.text, other.text) >= ALIKE
-            ):
-                start, end = min(phrase.start, other.start), max(phrase.end, other.end)
-                kept[i] = replace(other, start=start, end=end)
-                break
-        else:
-            kept.append(phrase)
-    return kept
+def _share_shown(row: Row, sample: Sample) -> float:
+    polygon = sample.polygons.get(row.track_id)
+    return min(Pose.of(polygon).length / row.pose.length, 1) if polygon else 0
 
 
-def _share_a_place(a: Phrase, b: Phrase) -> bool:
-    is_level = abs(a.place[1] - b.place[1]) < SAME_ROW * max(a.pose.thickness, b.pose.thickness)
-    return is_level and abs(a.place[0] - b.place[0]) < max(a.pose.length, b.pose.length) / 2
+def _lines_of(rows: list[Row], places: dict[Row, Point]) -> tuple[tuple[Row, ...], ...]:
+    """Rows that lie side by side make a line. Words that were shown again there come once."""
+
+    def is_level(a: Row, b: Row) -> bool:
+        return abs(places[a][1] - places[b][1]) < SAME_ROW * max(a.pose.thickness, b.pose.thickness)
+
+    def is_beside(a: Row, b: Row) -> bool:
+        gap = abs(places[a][0] - places[b][0]) - (a.pose.length + b.pose.length) / 2
+        return is_level(a, b) and gap > -OVERLAP * max(a.pose.thickness, b.pose.thickness)
+
+    def repeats(a: Row, b: Row) -> bool:
+        return is_level(a, b) and not show_together(a, b) and same_words(a.text, b.text)
+
+    lines: list[list[Row]] = []
+    for row in sorted(rows, key=lambda row: places[row][1]):
+        if lines and any(repeats(row, other) for other in lines[-1]):
+            continue
+        if not lines or not all(is_beside(row, other) for other in lines[-1]):
+            lines.append([])
+        lines[-1].append(row)
+    for line in (line for line in lines if len(line) > 1):
+        leftwards = is_right_to_left("".join(row.text for row in line))
+        line.sort(key=lambda row: places[row][0], reverse=leftwards)
+    return tuple(map(tuple, lines))
 
 
-def _are_side_by_side(a: Phrase, b: Phrase) -> bool:
-    thickness = max(a.pose.thickness, b.pose.thickness)
-    gap = abs(a.place[0] - b.place[0]) - (a.pose.length + b.pose.length) / 2
-    return abs(a.place[1] - b.place[1]) < SAME_ROW * thickness and gap > -1.5 * thickness
-
-
-def _is_ruby(row: Row) -> bool:
+def _is_ruby(row: Row, group: Container[Row]) -> bool:
     return any(
-        link.placing.gap is None
+        row.pose.thickness < RUBY_SIZE * base.pose.thickness
+        and base in group
+        and link.placing.gap is None
         and link.offset_from(row)[1] > 0
-        and row.pose.thickness < RUBY_SIZE * base.pose.thickness
         and could_be_ruby(row.text, base.text)
         for base, link in row.links.items()
     )

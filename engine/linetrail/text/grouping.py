@@ -2,104 +2,106 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
+from itertools import combinations
+from typing import Protocol
 
-from rapidfuzz.distance import Levenshtein
-
-from linetrail.text.rows import Row, RowLink
-from linetrail.text.wording import letters
+from linetrail.text.poses import SAME_ROW
+from linetrail.text.rows import Row
+from linetrail.wording import same_words
 
 IN_STEP = 0.35  # seconds: rows that fade together are found a few frames apart
 MOSTLY = 0.6  # of the time
 WORD_SPACE = 1.5  # thicknesses: a wider gap beside a column is a gutter
 MARKER = 2.5  # thicknesses: the length of a list's bullet or number, at the most
-BLINK = 0.13  # seconds: after a longer break, the same cue has been shown again
-PATIENCE = 2.0  # seconds for which a passing or parked thing's text may be out of sight
-GLIMPSE = 0.45  # seconds: two frames of a camera that is analysed five times a second
-DISTINCTIVE = 4  # letters
-PARKED = 8.0  # seconds
-CLEAR = 0.95  # the confidence of a reading that has no wrong letter
 
 Joins = dict[Row, list[Row]]
 
 
-def joins_of(rows: Iterable[Row]) -> Joins:
-    """For each row, the rows next to it that are in its block, as far as is known by now."""
-    joins = {row: [other for other in row.links if _keep_company(row, other)] for row in rows}
-    for cut in (_over_columns, _across_gutters):
+class Timed(Protocol):
+    @property
+    def start(self) -> float: ...
+
+    @property
+    def end(self) -> float: ...
+
+
+def groups_of(rows: Collection[Row]) -> list[list[Row]]:
+    """As far as is known by now. In a group, each row but the first is linked to an earlier one."""
+    for row in rows:
+        _mark_turns(row)
+    joins: Joins = {row: [] for row in rows}
+    for a in rows:
+        joins[a] += (b for b in a.links if b in joins and _keep_company(a, b))
+    for cut in (_over_columns, _across_gutters, _never_together):
         for a, b in cut(joins):
             if b in joins[a]:
                 joins[a].remove(b)
                 joins[b].remove(a)
-    return joins
+    return connected(joins)
 
 
-def connected(joins: Joins, allowed: Callable[[RowLink], bool] = lambda _: True) -> list[list[Row]]:
-    """The groups that joins make. In each, every row but the first is joined to an earlier one."""
+def connected(
+    joins: Joins, allowed: Callable[[Row, Row], bool] = lambda a, b: True
+) -> list[list[Row]]:
     groups, seen = [], set()
     for first in joins:
         if first not in seen:
             seen.add(first)
             groups.append(group := [first])
             for row in group:
-                reached = [o for o in joins[row] if o not in seen and allowed(row.links[o])]
+                reached = [o for o in joins[row] if o not in seen and allowed(row, o)]
                 seen.update(reached)
                 group += reached
     return groups
 
 
-def patience(row: Row) -> float:
-    """For how many seconds after its end the same words are still the same sighting."""
-    return PATIENCE if row.has_moved or row.duration > PARKED else BLINK
+def show_together(a: Timed, b: Timed) -> bool:
+    """For longer than one takes to dissolve into the other."""
+    shared = min(a.end, b.end) - max(a.start, b.start)
+    return shared >= min(IN_STEP, (a.end - a.start) / 2, (b.end - b.start) / 2)
 
 
-def continues(later: Row, row: Row) -> bool:
-    """Whether a track shows the words of a row that has ended, where that row should be by now."""
-    away = later.start - row.end
-    if not row.has_ended or not row.text or later.start <= row.start or away < -BLINK:
-        return False
-    if away > BLINK and patience(row) == BLINK:
-        return False
-    if row.duration <= GLIMPSE and away <= BLINK:  # too brief to have shown how it moves
-        jump = math.hypot(later.first.x - row.last.x, later.first.y - row.last.y)
-        words = letters(row.text)
-        if (
-            len(words) >= DISTINCTIVE
-            and words == letters(later.text)
-            and jump < 3 * row.last.length
-        ):
-            return True
-    dx, dy = (speed * min(max(later.start - row.sampled_at, 0), PATIENCE) for speed in row.velocity)
-    miss = math.hypot(later.first.x - row.last.x - dx, later.first.y - row.last.y - dy)
-    slack = abs(later.first.length - row.last.length) / 2 + row.last.thickness / 2
-    if row.has_moved:  # it may have stopped, or gone twice as fast
-        slack += math.hypot(dx, dy) + math.hypot(*row.velocity) * BLINK
-    if miss > slack:
-        return False
-    if not row.has_moved:
-        return later.text.split() == row.text.split()
-    part, whole = sorted((letters(later.text), letters(row.text)), key=len)
-    is_doubtful = min(later.confidence, row.confidence) < CLEAR
-    # The next wagon's number begins like this one's, so a part counts only if it follows at once.
-    is_alike = (part in whole and away <= GLIMPSE) or (
-        is_doubtful and Levenshtein.distance(part, whole) <= 1
-    )
-    return part == whole or (len(part) >= DISTINCTIVE and is_alike)
+def are_in_step(a: Timed, b: Timed) -> bool:
+    slack = min(IN_STEP, (a.end - a.start) / 4, (b.end - b.start) / 4)
+    return abs(a.start - b.start) <= slack and abs(a.end - b.end) <= slack
+
+
+def _mark_turns(row: Row) -> None:
+    """A heading belongs to none of the texts that take turns under it."""
+    if not any(other.has_ended for other in row.links):
+        return
+    for (a, to_a), (b, to_b) in combinations(row.links.items(), 2):
+        if a.text and b.text and not show_together(a, b) and not same_words(a.text, b.text):
+            (ax, ay), (bx, by) = to_a.offset_from(row), to_b.offset_from(row)
+            is_level = abs(ay - by) < SAME_ROW * max(a.pose.thickness, b.pose.thickness)
+            if is_level and abs(ax - bx) < (a.pose.length + b.pose.length) / 2:
+                to_a.is_taken_in_turns = to_b.is_taken_in_turns = True
 
 
 def _keep_company(a: Row, b: Row) -> bool:
     link = a.links[b]
-    if link.adjacent < MOSTLY * link.shared:
+    if link.adjacent < MOSTLY * link.shared or not show_together(a, b):
         return False
-    if a.has_moved and b.has_moved:  # they enter and leave the picture one after the other
-        return True
-    together = min(a.end, b.end) - max(a.start, b.start)
-    if together >= MOSTLY * max(a.duration, b.duration):
-        return True
-    end_together = abs(a.end - b.end) <= IN_STEP
-    # A block may build up, but not from a row that has seen others come and go.
-    return end_together and not min(a, b, key=lambda row: row.start).has_outlasted
+    if link.is_taken_in_turns:
+        return are_in_step(a, b)
+    is_mostly = min(a.end, b.end) - max(a.start, b.start) >= MOSTLY * max(a.duration, b.duration)
+    # Rows that move enter and leave one after the other, and rows at rest may build up.
+    return is_mostly or abs(a.end - b.end) <= IN_STEP or (a.has_moved and b.has_moved)
+
+
+def _never_together(joins: Joins) -> list[tuple[Row, Row]]:
+    """Rows at rest are one block only if all show at once. If not, those in step stay joined."""
+    cuts = []
+    for group in connected(joins):
+        resting = [row for row in group if row.text and not row.has_moved]
+        if not resting:
+            continue
+        first_gone = min(resting, key=lambda row: row.end)
+        if not show_together(first_gone, max(resting, key=lambda row: row.start)):
+            pairs = ((a, b) for a in group for b in joins[a])
+            cuts += [(a, b) for a, b in pairs if not are_in_step(a, b)]
+    return cuts
 
 
 def _next_rows(row: Row, joins: Joins, side: int) -> list[Row]:
@@ -124,7 +126,7 @@ def _over_columns(joins: Joins) -> list[tuple[Row, Row]]:
 
 
 def _across_gutters(joins: Joins) -> list[tuple[Row, Row]]:
-    stacks = connected(joins, lambda link: link.placing.gap is None)
+    stacks = connected(joins, lambda a, b: a.links[b].placing.gap is None)
     stack_of = {row: stack for stack in stacks for row in stack}
     is_column = {
         row: len(stack) > 1 and any(r.pose.length > MARKER * r.pose.thickness for r in stack)

@@ -1,150 +1,135 @@
-"""A video's blocks as the pages of a transcript: each slide, card or scrolled page once."""
+"""Sightings as the pages of a transcript: each slide, card or scrolled page once."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
-from rapidfuzz import fuzz, process
-
-from linetrail.text.captions import Box, Caption, box_around, ending_together
-from linetrail.text.grouping import IN_STEP
-from linetrail.text.layout import in_reading_order
+from linetrail.events import Cell, Direction, Sighting
+from linetrail.text.counters import runs_of
+from linetrail.text.cues import cues_of
+from linetrail.text.grouping import IN_STEP, show_together
+from linetrail.text.layout import Area, X, Y, gap, in_reading_order, without
 from linetrail.text.paragraphs import paragraphs_of
-from linetrail.text.scroll import Scroll
-from linetrail.text.wording import letters
+from linetrail.text.poses import Pose
+from linetrail.text.scripts import unwrapped
+from linetrail.text.tables import with_tables
+from linetrail.wording import same_words, wording_key
 
 SCROLL_PAUSE = 3.0  # seconds without text, as a picture passes, within one scrolled page
-SAME = 92  # percent of the letters of a paragraph that has been read twice
-DISTINCTIVE = 16  # letters: a shorter text may well be written twice
-RUNNING = 3  # values in a row make a clock or a counter
+DISTINCTIVE = 16  # characters: a shorter text may well be written twice on one page
+RECENT_SLIDES = 30  # that something which builds up may belong to
+
+Table = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True)
-class TranscriptPage:
+class Page:
     time: float
-    paragraphs: tuple[str, ...]
+    parts: tuple[str | Table, ...]  # paragraphs and tables
     is_cue: bool = False
 
 
-def pages_of(
-    captions: Sequence[Caption], subtitles: Sequence[Caption], scroll: Scroll
-) -> list[TranscriptPage]:
-    """In order of time. `captions` are all of the video's text but its `subtitles`."""
-    captions, pages = _without_running_values(captions)
-    scrolled = {caption for caption in captions if _scrolls(caption)}
-    for group in _slides([caption for caption in captions if caption not in scrolled]):
-        pages.append(_page(in_reading_order(group, lambda caption: caption.box)))
-
-    def box_on_page(caption: Caption) -> Box:
-        boxes = ((phrase.pose.box, scroll.at(phrase.seen_at)) for phrase in caption.phrases)
-        return box_around([(b[0], b[1] + by, b[2], b[3] + by) for b, by in boxes])
-
-    for group in _runs([caption for caption in captions if caption in scrolled]):
-        page = _page(in_reading_order(group, box_on_page))
-        pages.append(replace(page, paragraphs=_without_repeats(page.paragraphs)))
-    spoken = [replace(_page([caption]), is_cue=True) for caption in subtitles]
-    return sorted([*_once(sorted(pages, key=lambda p: p.time)), *spoken], key=lambda p: p.time)
+def pages_of(sightings: Sequence[Sighting]) -> list[Page]:
+    """In order of time."""
+    others = [sighting for sighting in sightings if not sighting.subtitle]
+    resting = [Area.of(sighting) for sighting in others if not _scrolls(sighting)]
+    runs = runs_of(cell for area in resting for cell in area.cells)
+    pages = [Page(run[0].start, (f"{run[0].text} … {run[-1].text}",)) for run in runs]
+    groups = _slides(without(resting, (cell for run in runs for cell in run)))
+    scrolls = _scrolled_pages([Area.of(s, scrolled=True) for s in others if _scrolls(s)])
+    pages += _each_once(groups + [_without_repeats(areas) for areas in scrolls])
+    cues = cues_of(sighting for sighting in sightings if sighting.subtitle)
+    pages += [Page(cue.start, (unwrapped(cue.rows),), is_cue=True) for cue in cues]
+    return sorted(pages, key=lambda page: page.time)
 
 
-def _page(captions: list[Caption]) -> TranscriptPage:
-    paragraphs = (paragraph for caption in captions for paragraph in paragraphs_of(caption))
-    return TranscriptPage(min(caption.start for caption in captions), tuple(paragraphs))
+def _scrolls(sighting: Sighting) -> bool:
+    is_level = all(Pose.of(cell.polygon).tilt < 1 for cell in sighting.cells)
+    return is_level and sighting.direction in (Direction.UP, Direction.DOWN)
 
 
-def _scrolls(caption: Caption) -> bool:
-    return caption.moves_vertically and caption.is_straight
+def _slides(areas: list[Area]) -> list[list[Area]]:
+    """A slide is all that is in view together, until some of it goes.
 
-
-def _runs(captions: list[Caption]) -> list[list[Caption]]:
-    runs: list[list[Caption]] = []
-    end = -SCROLL_PAUSE - 1
-    for caption in sorted(captions, key=lambda caption: caption.start):
-        if caption.start > end + SCROLL_PAUSE:
-            runs.append([])
-        runs[-1].append(caption)
-        end = max(end, caption.end)
-    return runs
-
-
-def _slides(captions: list[Caption]) -> list[list[Caption]]:
-    """What goes together is one slide, in its final state. A title that stays goes on the first."""
-    groups = ending_together(captions)
-    for i, group in enumerate(groups):
-        first = min(caption.start for caption in group)
-        earlier = [g for g in groups[:i] if g and g[0].end > first + IN_STEP]
-        for replaced in earlier:
-            if any(_replaces(new, old) for new in group for old in replaced):
-                staying = [c for c in group if c.start < replaced[0].end - IN_STEP]
-                group[:] = [caption for caption in group if caption not in staying]
-                replaced += staying
-    return [group for group in groups if group]
-
-
-def _replaces(new: Caption, old: Caption) -> bool:
-    a, b = new.box, old.box
-    overlap = min(a[2], b[2]) > max(a[0], b[0]) and min(a[3], b[3]) > max(a[1], b[1])
-    return overlap and new.start > old.end - IN_STEP
-
-
-def _without_running_values(
-    captions: Sequence[Caption],
-) -> tuple[list[Caption], list[TranscriptPage]]:
-    """A clock or a counter is written once, with its first and its last value."""
-    runs: list[list[Caption]] = []
-    going: list[list[Caption]] = []
-    for caption in sorted((c for c in captions if not c.wording), key=lambda c: c.start):
-        going = [run for run in going if run[-1].end > caption.start - IN_STEP]
-        run = next((run for run in going if _replaces(caption, run[-1])), [])
-        if not run:
-            runs.append(run)
-            going.append(run)
-        run.append(caption)
-    runs = [run for run in runs if len(run) >= RUNNING]
-    values = {caption for run in runs for caption in run}
-    pages = [TranscriptPage(run[0].start, (f"{run[0].text} … {run[-1].text}",)) for run in runs]
-    return [caption for caption in captions if caption not in values], pages
-
-
-def _without_repeats(paragraphs: Sequence[str]) -> tuple[str, ...]:
-    """Scrolling back shows a paragraph, or a part of it, again. Its fullest reading is kept."""
-    kept: list[str] = []
-    keys: list[str] = []
-    for paragraph in paragraphs:
-        key = letters(paragraph)
-        found = len(key) >= DISTINCTIVE and process.extractOne(
-            key, keys, scorer=fuzz.partial_ratio, score_cutoff=SAME
-        )
-        if not found or not _is_repeat(*sorted((key, found[0]), key=len)):
-            kept.append(paragraph)
-            keys.append(key if len(key) >= DISTINCTIVE else "")
-        elif len(key) > len(found[0]):
-            kept[found[2]], keys[found[2]] = paragraph, key
-    return tuple(kept)
-
-
-def _is_repeat(part: str, whole: str) -> bool:
-    """Texts that differ only in a number are different: "Step 1 of the plan", "Step 2 of…"."""
-    numbers = ("".join(run) for is_digit, run in groupby(part, str.isdigit) if is_digit)
-    is_within = len(part) <= len(whole) and fuzz.partial_ratio(part, whole) >= SAME
-    return is_within and all(number in whole for number in numbers)
-
-
-def _once(pages: list[TranscriptPage]) -> list[TranscriptPage]:
-    """A page that comes back is left out, and one that is shown again with more gives way."""
-    kept: list[TranscriptPage] = []
-    keys: list[str] = []
-    for page in pages:
-        key = letters("".join(page.paragraphs))
-        if not key:
-            continue
-        alike = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=SAME, limit=None)
-        if any(_is_repeat(*sorted((key, other), key=len)) for other, _, _ in alike):
-            continue
-        if kept and len(keys[-1]) >= DISTINCTIVE and _is_repeat(keys[-1], key):
-            kept[-1], keys[-1] = replace(page, time=kept[-1].time), key
+    So a title that stays heads the first of its slides. What builds up goes on the slide that it
+    leaves with, even if other text has come and gone meanwhile.
+    """
+    slides: list[list[Area]] = []
+    for area in sorted(areas, key=lambda area: area.start):
+        built_up = (s for s in reversed(slides[-RECENT_SLIDES:]) if _builds_up(s, area))
+        if slides and all(other.end > area.seen_at for other in slides[-1]):
+            slides[-1].append(area)
+        elif slide := next(built_up, None):
+            slide.append(area)
         else:
-            kept.append(page)
-            keys.append(key)
-    return kept
+            slides.append([area])
+    return slides
+
+
+def _builds_up(slide: list[Area], area: Area) -> bool:
+    is_replacement = any(max(gap(o.box, area.box, X), gap(o.box, area.box, Y)) < 0 for o in slide)
+    staying = [o for o in slide if abs(o.end - area.end) <= IN_STEP and show_together(o, area)]
+    return 2 * len(staying) > len(slide) and not is_replacement
+
+
+def _scrolled_pages(areas: list[Area]) -> list[list[Area]]:
+    pages: list[list[Area]] = []
+    end = float("-inf")
+    for area in sorted(areas, key=lambda area: area.start):
+        if area.start > end + SCROLL_PAUSE:
+            pages.append([])
+        pages[-1].append(area)
+        end = max(end, area.end)
+    return pages
+
+
+def _without_repeats(areas: list[Area]) -> list[Area]:
+    """Scrolling back shows rows again. Each stays in the fullest area that has it."""
+    kept: dict[str, list[tuple[Cell, Area]]] = defaultdict(list)
+    repeats = []
+    for area in sorted(areas, key=lambda area: -len(area.cells)):
+        for cell in area.cells:
+            alike = kept[wording_key(cell.text)]
+            if any(own is not area and _is_repeat(cell, other) for other, own in alike):
+                repeats.append(cell)
+            else:
+                alike.append((cell, area))
+    return without(areas, repeats)
+
+
+def _is_repeat(a: Cell, b: Cell) -> bool:
+    is_in_place = max(gap(a.box, b.box, X), gap(a.box, b.box, Y)) < 0
+    is_again = not show_together(a, b) and same_words(a.text, b.text)
+    return is_again and (is_in_place or len(a.text) >= DISTINCTIVE)
+
+
+def _each_once(groups: list[list[Area]]) -> list[Page]:
+    """A page that comes back is left out, and one that is shown again with more gives way."""
+    pages: list[Page] = []
+    written: dict[str, str] = {}  # each page's words, by their key
+    last: list[str] = []
+    for areas in sorted(groups, key=lambda areas: min(area.start for area in areas)):
+        ordered = in_reading_order(with_tables(areas))
+        parts = tuple(part for area in ordered for part in _parts_of(area))
+        page = Page(min(area.start for area in areas), parts)
+        texts = [cell.text for area in ordered for cell in area.cells]
+        words = "".join(texts)
+        if same_words(words, written.get(wording_key(words), "")) and wording_key(words):
+            continue
+        if len("".join(last)) >= DISTINCTIVE and _has_all(texts, last):
+            page = replace(page, time=pages.pop().time)
+        pages.append(page)
+        written[wording_key(words)], last = words, texts
+    return pages
+
+
+def _parts_of(area: Area) -> Sequence[str | Table]:
+    if len(area.table) == 1:
+        return [" ".join(area.table[0])]
+    return [area.table] if area.table else paragraphs_of(area)
+
+
+def _has_all(texts: list[str], wanted: list[str]) -> bool:
+    return all(any(same_words(text, other) for other in texts) for text in wanted)

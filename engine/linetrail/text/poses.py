@@ -14,7 +14,7 @@ SQUARE = 1.5  # thicknesses: a shorter line, such as one character, shows no dir
 PARALLEL = math.cos(math.radians(12))
 PITCH = 2.3  # mean thicknesses between the middles of a block's rows, at the most
 SAME_ROW = 0.5  # of the greater thickness, between middles
-WIDEST_SPACE = 3.0  # thicknesses
+WIDEST_SPACE = 5.0  # thicknesses between the cells of a row
 SIZE_RATIO = 1.7  # between outlines in one font, with and without ascenders and descenders
 SMALL_PRINT = 2.6  # the ratio of a row to its translation, its ruby or a role under a name
 
@@ -41,11 +41,9 @@ class Pose(NamedTuple):
         return cls(x, y, dx / length, dy / length, length, thickness)
 
     @property
-    def box(self) -> tuple[float, float, float, float]:
-        """The upright bounding box: left, top, right, bottom."""
-        wide = (abs(self.dx) * self.length + abs(self.dy) * self.thickness) / 2
-        high = (abs(self.dy) * self.length + abs(self.dx) * self.thickness) / 2
-        return self.x - wide, self.y - high, self.x + wide, self.y + high
+    def tilt(self) -> float:
+        """How far one end lies off the other's row or column of pixels, in thicknesses."""
+        return min(abs(self.dx), abs(self.dy)) * self.length / self.thickness
 
     def offset(self, x: float, y: float) -> Point:
         """How far a point is along the line from its middle, and across it toward the next row."""
@@ -55,10 +53,14 @@ class Pose(NamedTuple):
     def around(self, points: Sequence[Point]) -> Polygon:
         """The rectangle with this tilt that holds the points."""
         along, across = zip(*(self.offset(*point) for point in points), strict=True)
-        left, top, right, bottom = min(along), min(across), max(along), max(across)
+        return self.rectangle(min(along), min(across), max(along), max(across))
+
+    def rectangle(self, left: float, top: float, right: float, bottom: float) -> Polygon:
+        """The corners in the picture of a rectangle whose edges are given as offsets."""
+        corners = (left, top), (right, top), (right, bottom), (left, bottom)
+        x, y, dx, dy = self.x, self.y, self.dx, self.dy
         return tuple(
-            (self.x + a * self.dx - b * self.dy, self.y + a * self.dy + b * self.dx)
-            for a, b in ((left, top), (right, top), (right, bottom), (left, bottom))
+            (round(x + a * dx - b * dy, 1), round(y + a * dy + b * dx, 1)) for a, b in corners
         )
 
 

@@ -1,21 +1,38 @@
-"""What the events say about each track: its words, its path, and which tracks it lies next to."""
+"""What the events say about each track: its words, its motion, and which tracks it lies next to.
+
+Frames are sampled, five times a second and whenever a track begins. The others cost nothing.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from statistics import median
 from typing import Protocol
 
-from linetrail.events import Crop, FrameResult, Kind, Point, Polygon, TextReading, Track, TrackStart
+from linetrail.events import (
+    Crop,
+    Discard,
+    Event,
+    FrameResult,
+    Gap,
+    Kind,
+    Motion,
+    Point,
+    Polygon,
+    TextReading,
+    Track,
+    TrackStart,
+)
+from linetrail.text.motion import JITTER, MOVED, moved_on
 from linetrail.text.poses import Placing, Pose, neighbours
 
-SAMPLE_INTERVAL = 0.2  # seconds between looks at the layout, while no track comes or goes
-FADE = 0.4  # seconds: a line's first views count for less
-BETTER = 1.15  # a view must show this much more to become a row's best
+SAMPLE_INTERVAL = 0.199  # seconds
+FADE = 0.4  # seconds
+UNSETTLED = 0.8  # the worth of a view of a line that may be fading in, or that moves
 CUT_OFF = 0.25  # the worth of a view that touches the picture's edge
-MOVED = 1.5  # thicknesses
-AT_REST = 0.5  # thicknesses a second
+BETTER = 1.15  # a view must be worth this much more to become a row's best
 
 
 class Photo(Protocol):
@@ -28,54 +45,52 @@ class Photo(Protocol):
 
 
 @dataclass(eq=False)
-class Still:
-    """One frame's lines. Rows share the stills on which they look best."""
+class Sample:
+    """One frame's outlines, by track. Rows share the samples on which they look best."""
 
     frame: int
     time: float
     polygons: dict[int, Polygon]
+    scroll: float = 0.0
     photo: Photo | None = None
 
 
 @dataclass(eq=False)
-class RowLink:
+class Link:
     """Two rows that have been seen next to each other. Both hold the same link."""
 
-    origin: Row
-    placing: Placing  # of the other row, when the two showed most fully
+    origin: int  # the track from which `placing` is measured
+    placing: Placing  # when the two showed most fully
     shared: int  # samples that showed both
     adjacent: int = 0  # of those, the ones that showed them next to each other
+    is_taken_in_turns: bool = False  # one stayed while the other's place held different words
 
-    def offset_from(self, row: Row) -> tuple[float, float]:
-        sign = 1 if row is self.origin else -1
+    def offset_from(self, row: Row) -> Point:
+        sign = 1 if row.track_id == self.origin else -1
         return sign * self.placing.along, sign * self.placing.across
 
 
 @dataclass(eq=False)
 class Row:
-    """A line over its time in view. Until it has ended, `end` is when it was last seen."""
+    """A track over its time in view. Until it has ended, `end` is when it was last seen."""
 
-    track_ids: list[int]
+    track_id: int
     start: float
     end: float
     first: Pose
     last: Pose
     pose: Pose  # at its best
-    still: Still
-    first_sample: int
-    sampled_at: float  # the time of `last`
+    sample: Sample  # likewise
+    worth: float = 0.0  # of that view
+    samples: int = 0
     text: str = ""
     confidence: float = 0.0
-    kind: Kind = Kind.UNKNOWN
-    has_ended: bool = False
-    links: dict[Row, RowLink] = field(default_factory=dict, repr=False)
-    has_outlasted: bool = False  # it stayed while a row next to it came and went
-    worth: float = 0.0  # of its best view
-    reach: float = 0.0  # the farthest that it has been from where it began, in thicknesses
-    sway: float = 0.0  # the same, along the line only
-    moving_time: float = 0.0
-    velocity: Point = (0.0, 0.0)  # pixels a second, when last seen
     read_at: float = math.inf  # when it first had words
+    kind: Kind = Kind.UNKNOWN
+    motion: Motion = field(default_factory=Motion)
+    velocity: Point = (0.0, 0.0)  # pixels a second, when last seen
+    has_ended: bool = False
+    links: dict[Row, Link] = field(default_factory=dict, repr=False)
 
     @property
     def duration(self) -> float:
@@ -83,153 +98,117 @@ class Row:
 
     @property
     def has_moved(self) -> bool:
-        return self.reach >= MOVED
+        return self.motion.reach >= MOVED
 
     def move(self, pose: Pose, time: float) -> None:
-        last, seconds = self.last, time - self.sampled_at
-        along, across = last.offset(pose.x, pose.y)
-        # A line that is being typed out, or uncovered, keeps one end still.
-        step = math.hypot(max(abs(along) - abs(pose.length - last.length) / 2, 0), across)
-        if seconds > 0:
-            self.velocity = (pose.x - last.x) / seconds, (pose.y - last.y) / seconds
-        self.moving_time += seconds * (step > pose.thickness * max(AT_REST * seconds, 0.1))
-        along, across = self.first.offset(pose.x, pose.y)
-        along = max(abs(along) - abs(pose.length - self.first.length) / 2, 0)
-        self.reach = max(self.reach, math.hypot(along, across) / pose.thickness)
-        self.sway = max(self.sway, along / pose.thickness)
+        last, seconds = self.last, max(time - self.end, 1e-3)
+        self.motion = moved_on(self.motion, self.first, last, pose, seconds)
+        self.velocity = (pose.x - last.x) / seconds, (pose.y - last.y) / seconds
         self.last = pose
-
-    def unlink(self) -> None:
-        for other in self.links:
-            del other.links[self]
-        self.links = {}
 
 
 class Rows:
     """The rows that are not yet part of a finished block. Show it every event, in order."""
 
     def __init__(self, photograph: Callable[[int], Photo] | None = None) -> None:
+        self.all: dict[int, Row] = {}  # by track, in order of appearance
         self.time = 0.0
-        self.all: dict[Row, None] = {}  # in order of appearance
+        self.began = math.inf  # the time of the first frame
+        self.size = 1, 1  # the picture's
         self._photograph = photograph
-        self._open: dict[int, Row] = {}
         self._starts: dict[int, float] = {}
-        self._samples = 0
-        self._still = Still(-1, -math.inf, {})
-        self._showing: list[Row] = []
+        self._sample = Sample(-1, -math.inf, {})
+        self._due = -math.inf
         self._pairs: list[tuple[int, int, Placing]] = []
 
-    def see_start(self, start: TrackStart) -> None:
-        self._starts[start.track_id] = start.start
+    def see(self, event: Event) -> None:
+        match event:
+            case FrameResult():
+                self.time = event.time
+                if event.time >= self._due:
+                    self._take_sample(event)
+            case TrackStart():
+                self._starts[event.track_id], self._due = event.start, -math.inf
+            case TextReading() if row := self.all.get(event.track_id):
+                row.text, row.confidence = event.text, event.confidence
+                row.read_at = min(row.read_at, self.time)
+            case Track():
+                self._end(event)
+            case Discard():
+                self.discard(event.track_id)
+            case Gap():
+                self.time = max(self.time, event.end)
 
-    def see_frame(self, frame: FrameResult) -> None:
-        self.time = frame.time
-        polygons = {line.track_id: line.polygon for line in frame.lines}
-        is_due = frame.time >= self._still.time + SAMPLE_INTERVAL - 1e-6
-        if is_due or polygons.keys() != self._still.polygons.keys():
-            self._sample(frame, Still(frame.frame, frame.time, polygons))
-
-    def see_reading(self, reading: TextReading) -> Row | None:
-        if row := self._open.get(reading.track_id):
-            _say(row, reading.text, reading.confidence)
-            row.read_at = min(row.read_at, self.time)
-        return row
-
-    def see_track(self, track: Track) -> Row:
-        if track.track_id not in self._open:  # its frames were not asked for
-            still = Still(track.best_frame, track.start, {track.track_id: track.polygon})
-            self._begin(track.track_id, Pose.of(track.polygon), still)
-        row = self._open.pop(track.track_id)
-        _say(row, track.text or "", track.text_confidence or 0.0)
-        if len(row.track_ids) == 1:
-            row.start, row.kind = track.start, track.kind
-        row.end, row.has_ended, row.read_at = track.end, True, min(row.read_at, self.time)
-        return row
-
-    def forget(self, track_id: int) -> None:
-        """A track that was not wanted after all."""
+    def discard(self, track_id: int) -> None:
         self._starts.pop(track_id, None)
-        if row := self._open.pop(track_id, None):
-            row.has_ended = True
-            row.text = row.text if len(row.track_ids) > 1 else ""
-
-    def forget_open_tracks(self) -> None:
-        for track_id in list(self._open):
-            self.forget(track_id)
-
-    def resume(self, row: Row, later: Row) -> None:
-        """Make `later` a further track of `row`."""
-        if not later.has_ended:
-            self._open[later.track_ids[-1]] = row
-        row.track_ids += later.track_ids
-        _say(row, later.text, later.confidence)
-        row.move(later.last, later.sampled_at)
-        row.sampled_at = later.sampled_at
-        row.end, row.has_ended = later.end, later.has_ended
-        row.reach = max(row.reach, later.reach)
-        row.moving_time += later.moving_time
-        if later.worth > row.worth:
-            row.worth, row.pose, row.still = later.worth, later.pose, later.still
-        for other, link in later.links.items():
-            if other is not row and other not in row.links:
-                link.origin = row if link.origin is later else other
-                row.links[other] = other.links[row] = link
-        self._showing = [row if shown is later else shown for shown in self._showing]
-        self.remove(later)
+        if row := self.all.get(track_id):
+            row.text, row.has_ended = "", True
 
     def remove(self, row: Row) -> None:
-        row.unlink()
-        del self.all[row]
+        for other in row.links:
+            del other.links[row]
+        row.links = {}
+        del self.all[row.track_id]
 
-    def _sample(self, frame: FrameResult, still: Still) -> None:
-        self._samples += 1
-        has_changed = list(still.polygons.items()) != list(self._still.polygons.items())
-        self._still, self._showing = still, []
-        for track_id, polygon in still.polygons.items():
-            row = self._open.get(track_id) or self._begin(track_id, Pose.of(polygon), still)
-            if has_changed:
-                row.move(Pose.of(polygon), frame.time)
-            row.end = row.sampled_at = frame.time
-            self._showing.append(row)
-            self._keep_best_view(row, polygon, frame)
-        if has_changed:
-            self._pairs = neighbours([row.last for row in self._showing])
-        self._count_links()
+    def _end(self, track: Track) -> None:
+        best = Sample(track.best_frame, track.start, {track.track_id: track.polygon})
+        row = self.all.get(track.track_id) or self._begin(track.track_id, best)
+        row.text, row.confidence = track.text or "", track.text_confidence or 0.0
+        row.start, row.end, row.has_ended = track.start, track.end, True
+        row.kind, row.motion = track.kind, track.motion or row.motion
+        row.read_at = min(row.read_at, self.time)
 
-    def _begin(self, track_id: int, pose: Pose, still: Still) -> Row:
-        start = self._starts.pop(track_id, still.time)
-        row = Row([track_id], start, still.time, pose, pose, pose, still, self._samples, still.time)
-        self._open[track_id], self.all[row] = row, None
+    def _begin(self, track_id: int, sample: Sample) -> Row:
+        start, pose = self._starts.pop(track_id, sample.time), Pose.of(sample.polygons[track_id])
+        row = self.all[track_id] = Row(track_id, start, sample.time, pose, pose, pose, sample)
         return row
 
-    def _keep_best_view(self, row: Row, polygon: Polygon, frame: FrameResult) -> None:
-        worth = row.last.length * row.last.thickness * (1 if row.duration >= FADE else 0.8)
+    def _take_sample(self, frame: FrameResult) -> None:
+        self.began, self.size = min(self.began, frame.time), (frame.width, frame.height)
+        before, polygons = self._sample, {line.track_id: line.polygon for line in frame.lines}
+        sample = self._sample = Sample(frame.frame, frame.time, polygons, before.scroll)
+        self._due = frame.time + SAMPLE_INTERVAL
+        showing = [self.all.get(i) or self._begin(i, sample) for i in polygons]
+        rises = []
+        for row in showing:
+            last, row.velocity = row.last, (0.0, 0.0)
+            if row.samples and polygons[row.track_id] != before.polygons.get(row.track_id):
+                row.move(Pose.of(polygons[row.track_id]), frame.time)
+                least = max(JITTER * last.thickness, 4 * abs(last.x - row.last.x))
+                if abs(last.y - row.last.y) > least and row.track_id in before.polygons:
+                    rises.append(last.y - row.last.y)
+            row.end, row.samples = frame.time, row.samples + 1
+            self._keep_best_view(row)
+        sample.scroll += median(rises) if rises else 0.0
+        if list(polygons.items()) != list(before.polygons.items()):
+            self._pairs = neighbours([row.last for row in showing])
+        self._count_links(showing)
+
+    def _keep_best_view(self, row: Row) -> None:
+        is_settled = row.duration >= FADE and math.hypot(*row.velocity) < row.last.thickness
+        worth = row.last.length * row.last.thickness * (1 if is_settled else UNSETTLED)
         if worth <= BETTER * row.worth:
             return
-        if not all(1 < x < frame.width - 1 and 1 < y < frame.height - 1 for x, y in polygon):
+        sample, (width, height) = self._sample, self.size
+        if not all(
+            1 < x < width - 1 and 1 < y < height - 1 for x, y in sample.polygons[row.track_id]
+        ):
             worth *= CUT_OFF
         if worth > BETTER * row.worth:
-            row.worth, row.pose, row.still = worth, row.last, self._still
-            if self._photograph and not self._still.photo:
-                self._still.photo = self._photograph(frame.frame)
+            row.worth, row.pose, row.sample = worth, row.last, sample
+            if self._photograph and not sample.photo:
+                sample.photo = self._photograph(sample.frame)
 
-    def _count_links(self) -> None:
-        showing = set(self._showing)
-        for row in self._showing:
+    def _count_links(self, showing: list[Row]) -> None:
+        for row in showing:
             for other, link in row.links.items():
-                link.shared += link.origin is row and other in showing
+                if link.origin == row.track_id and other.track_id in self._sample.polygons:
+                    link.shared += 1
         for i, j, placing in self._pairs:
-            a, b = self._showing[i], self._showing[j]
+            a, b = showing[i], showing[j]
             if b not in a.links:
-                shared = self._samples - max(a.first_sample, b.first_sample) + 1
-                a.links[b] = b.links[a] = RowLink(a, placing, shared)
+                a.links[b] = b.links[a] = Link(a.track_id, placing, min(a.samples, b.samples))
             link = a.links[b]
             link.adjacent += 1
             if placing.extent > link.placing.extent:
-                link.origin, link.placing = a, placing
-
-
-def _say(row: Row, text: str, confidence: float) -> None:
-    """A track's newer reading replaces its older one. Of several tracks, the fullest speaks."""
-    if len(row.track_ids) == 1 or len(text) * confidence**4 > len(row.text) * row.confidence**4:
-        row.text, row.confidence = text, confidence
+                link.origin, link.placing = a.track_id, placing

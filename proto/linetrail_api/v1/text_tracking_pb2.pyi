@@ -1397,6 +1397,7 @@ class Options(_message.Message):
     SCENES_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
+    ONLY_FIELDS_FIELD_NUMBER: _builtins.int
     method: Global___Method.ValueType
     """Which detection stages run."""
     guides: Global___Guides.ValueType
@@ -1417,6 +1418,8 @@ class Options(_message.Message):
     """The text's language, as a BCP 47 code. It turns reading on. Scripts other than Latin, Chinese
     and Japanese, and Vietnamese, must be among the languages that the server offers.
     """
+    only_fields: _builtins.bool
+    """Read the fields and nothing else. Frames then have no lines."""
     @_builtins.property
     def selection(self) -> Global___Selection:
         """Which text is wanted."""
@@ -1449,10 +1452,11 @@ class Options(_message.Message):
         scenes: _builtins.bool = ...,
         language: _builtins.str | None = ...,
         fields: _abc.Iterable[Global___Field] | None = ...,
+        only_fields: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fps", b"_fps", "_language", b"_language", "fps", b"fps", "gesture", b"gesture", "language", b"language", "selection", b"selection"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fps", b"_fps", "_language", b"_language", "crops", b"crops", "every_frame", b"every_frame", "fields", b"fields", "fps", b"fps", "gesture", b"gesture", "guides", b"guides", "language", b"language", "live", b"live", "method", b"method", "patterns", b"patterns", "read", b"read", "scenes", b"scenes", "selection", b"selection"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fps", b"_fps", "_language", b"_language", "crops", b"crops", "every_frame", b"every_frame", "fields", b"fields", "fps", b"fps", "gesture", b"gesture", "guides", b"guides", "language", b"language", "live", b"live", "method", b"method", "only_fields", b"only_fields", "patterns", b"patterns", "read", b"read", "scenes", b"scenes", "selection", b"selection"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fps: _TypeAlias = _typing.Literal["fps"]  # noqa: Y015
     _WhichOneofArgType__fps: _TypeAlias = _typing.Literal["_fps", b"_fps"]  # noqa: Y015

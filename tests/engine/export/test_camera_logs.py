@@ -11,19 +11,21 @@ from datetime import datetime
 import pysubs2
 import pytest
 
+from linetrail import Options
 from linetrail.errors import OutputError
-from linetrail.events import Crop, FrameResult, Summary
-from linetrail.export import Export, Format, camera_logs, save
+from linetrail.events import Crop, FrameResult, Sighting, Summary
+from linetrail.export import Export, Format, save
 from linetrail.export.rows import iso_time
-from linetrail.text.captions import Caption
+from linetrail.text.sightings import Sighter
 from tests.engine.export.records import events_of, track
+from tests.engine.text.scenes import sighted
 
 NOON = datetime.fromisoformat("2030-05-06T12:00:00+00:00").timestamp()
 
 
 def run_of(text, began=NOON, seconds=6):
     """A camera's run, which only a signal ends."""
-    for event in events_of([track(text, crop=Crop(text.encode()))], seconds):
+    for event in sighted(events_of([track(text, crop=Crop(text.encode()))], seconds)):
         if isinstance(event, Summary):
             yield replace(event, complete=False)
         else:
@@ -37,7 +39,7 @@ def twice(path, format=None):
     return path.read_text("utf-8-sig")
 
 
-@pytest.mark.parametrize("format", ["table", "csv", "srt", "vtt", "md"])
+@pytest.mark.parametrize("format", ["table", "csv", "srt", "vtt", "ass", "md"])
 def test_a_second_run_adds_rows_with_the_camera_and_the_date(format, tmp_path):
     written = twice(tmp_path / "log", format).replace("\\", "")
     late = 0 if format == "md" else 1
@@ -67,7 +69,7 @@ def test_somebody_elses_csv_is_left_alone(tmp_path):
     assert (tmp_path / "log.csv").read_text() == "name,age\n"
 
 
-@pytest.mark.parametrize("name", ["log.srt", "log.vtt"])
+@pytest.mark.parametrize("name", ["log.srt", "log.vtt", "log.ass"])
 def test_cues_count_on_from_the_earlier_ones(name, tmp_path):
     twice(tmp_path / name)
     first, second = pysubs2.load(tmp_path / name)
@@ -84,15 +86,14 @@ def test_text_is_written_while_the_camera_runs_and_not_again_at_its_end(format, 
 
 
 @pytest.mark.parametrize("format", [Format.SRT, Format.MD])
-def test_a_long_run_is_all_written_once_and_little_of_it_held(format, tmp_path, monkeypatch):
-    monkeypatch.setattr(camera_logs, "MEMORY_SECONDS", 60)
-    said = [track(f"This is remark {n}.", 10 * n + 1, 10 * n + 4, id=n + 1) for n in range(90)]
+def test_a_long_run_is_all_written_once_and_little_of_it_held(format, tmp_path):
+    said = [track(f"This is remark {n}.", 5 * n + 1, 5 * n + 4, id=n + 1) for n in range(60)]
     with Export(tmp_path / "log", format, camera=True) as export:
-        for cue in said:
-            export.write("gate", FrameResult(0, cue.start - 1, 1280, 720, (), NOON + cue.start))
-            export.write("gate", cue)
+        for event in Sighter(Options(read=True)).apply(events_of(said, 305)):
+            export.write("gate", event)
         gc.collect()
-        assert 0 < sum(type(thing) is Caption for thing in gc.get_objects()) < 40
+        held = (thing for thing in gc.get_objects() if type(thing) is Sighting)
+        assert 0 < sum("remark" in sighting.text for sighting in held) < 20
     written = re.findall("This is remark.*", (tmp_path / "log").read_text())
     assert written == [cue.text for cue in said]
 

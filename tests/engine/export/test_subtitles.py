@@ -1,14 +1,16 @@
 import html
+import math
+import re
 from dataclasses import replace
 
 import av
 import pysubs2
 import pytest
 
-from linetrail.events import Kind
+from linetrail.events import Kind, Sighting, Track
 from linetrail.export import save
 from tests.engine.export.records import track
-from tests.engine.text.scenes import column, filmed
+from tests.engine.text.scenes import column, filmed, sighted
 
 DIALOGUE = [track("Where were you?", 1, 3), track("Out by the harbour.", 3, 5.2)]
 CUES = [(1000, 3000, "Where were you?"), (3000, 5200, "Out by the harbour.")]
@@ -17,7 +19,7 @@ CUES = [(1000, 3000, "Where were you?"), (3000, 5200, "Out by the harbour.")]
 @pytest.fixture
 def cues(tmp_path):
     def cues(tracks, seconds=6, name="out.srt", all_cues=False, **motion):
-        save(filmed(tracks, seconds, **motion), tmp_path / name, all_cues=all_cues)
+        save(sighted(filmed(tracks, seconds, **motion)), tmp_path / name, all_cues=all_cues)
         text = (tmp_path / name).read_text("utf-8")
         found = pysubs2.SSAFile.from_string(text, format_=name[-3:])
         return [(cue.start, cue.end, cue.plaintext) for cue in found]
@@ -133,7 +135,7 @@ def test_a_subtitle_can_fill_a_short_excerpt(cues):
 
 def test_times_are_rounded_so_that_a_player_shows_the_same_frames(cues):
     first, after = 32 * 1001 / 30000, 92 * 1001 / 30000  # 1.06773 and 3.06973
-    assert cues([replace(DIALOGUE[0], start=first, end=after)])[0][:2] == (1067, 3069)
+    assert cues([replace(DIALOGUE[0], start=first, end=after)])[0][:2] == (1060, 3060)
 
 
 def texts(found):
@@ -149,13 +151,14 @@ SPEECH = ["Where were you", "Out by the harbour", "At this hour", "The boat was 
 
 
 def test_cues_beside_each_speaker_are_all_there(cues):
+    lines = [*SPEECH[:4], "Again?"]  # one bare word out there could as well be a sign
     places = [(300, 200), (950, 420), (420, 560), (1000, 150), (250, 380)]
     kinds = [Kind.FIXED, *[Kind.UNKNOWN] * 4]
     tracks = [
         track(t.text, t.start, t.end, *place, kind=kind)
-        for t, place, kind in zip(spoken(SPEECH), places, kinds, strict=True)
+        for t, place, kind in zip(spoken(lines), places, kinds, strict=True)
     ]
-    assert texts(cues(tracks, 11)) == SPEECH
+    assert texts(cues(tracks, 11)) == lines
 
 
 def test_two_voices_in_different_places_are_a_cue_each(cues):
@@ -228,8 +231,9 @@ def test_each_row_of_a_roll_up_caption_comes_once(cues):
 
 
 def test_a_long_lived_caption_that_builds_up_is_one_cue(cues):
-    rows = [track("How to stretch the neck", 1, 26, 300, 200), track("Go slowly", 4, 26, 200, 250)]
-    assert cues(rows, 34) == [(1000, 26000, "How to stretch the neck\nGo slowly")]
+    lines = "How to stretch the neck", "and go slowly as you do it"
+    rows = [track(lines[0], 1, 26, 300, 200), track(lines[1], 4, 26, 327, 250)]
+    assert cues(rows, 34) == [(1000, 26000, "\n".join(lines))]
 
 
 def test_cues_that_slide_in_are_found(cues):
@@ -289,6 +293,58 @@ def test_what_may_have_been_a_cue_is_not_left_out_silently(cues, caplog):
     unread, other = caplog.messages
     assert "could not be read (1, from 5.3 s)" in unread
     assert '"Ada Quill"' in other and "--region" in other
+
+
+def test_a_time_that_changes_under_a_steady_heading_is_a_new_cue(cues):
+    heading = track("Night train to the coast", 5.4, 9.4, y=615)
+    times = [track("Departs 10:45", 5.4, 8.2), track("Departs 10:55", 8.2, 9.4)]
+    assert cues([*DIALOGUE, heading, *times], 10)[2:] == [
+        (5400, 8200, "Night train to the coast\nDeparts 10:45"),
+        (8200, 9400, "Night train to the coast\nDeparts 10:55"),
+    ]
+
+
+def test_a_web_address_among_the_cues_is_a_cue(cues):
+    lines = ["You can book online.", "www.example.org/ferry", "Or ask at the desk."]
+    assert texts(cues(spoken(lines), 7)) == lines
+
+
+def test_ass_has_each_cue_at_its_place(cues, tmp_path):
+    assert cues([*DIALOGUE, track("Over here!", 2, 4, y=60)], name="out.ass")[::2] == CUES
+    written = pysubs2.load(tmp_path / "out.ass")
+    assert (written.info["PlayResX"], written.info["PlayResY"]) == ("1280", "720")
+    assert [re.search(r"pos\((.*)\)", cue.text)[1] for cue in written] == [
+        "640,660",
+        "640,60",
+        "640,660",
+    ]
+
+
+@pytest.mark.parametrize("rate", [24000 / 1001, 30000 / 1001, 60, 240])
+def test_times_select_the_same_frames_also_in_hundredths(rate, tmp_path):
+    spans = [(round(1.3 * n * rate) + 7, round((1.3 * n + 1) * rate)) for n in range(len(SPEECH))]
+    tracks = [
+        replace(track(text, a / rate, b / rate, id=n), first_frame=a, last_frame=b - 1)
+        for n, (text, (a, b)) in enumerate(zip(SPEECH, spans, strict=True))
+    ]
+    save(tracks, tmp_path / "out.srt", all_cues=True)
+    written = pysubs2.load(tmp_path / "out.srt")
+    if rate <= 100:
+        written = pysubs2.SSAFile.from_string(written.to_string("ass"))
+    frames = [tuple(math.ceil(ms / 1000 * rate - 1e-6) for ms in (c.start, c.end)) for c in written]
+    assert frames == spans
+
+
+def test_cues_need_only_the_sightings(tmp_path):
+    save([e for e in sighted(filmed(DIALOGUE, 6)) if isinstance(e, Sighting)], tmp_path / "out.srt")
+    assert [(c.start, c.end, c.text) for c in pysubs2.load(tmp_path / "out.srt")] == CUES
+
+
+def test_a_stream_that_breaks_off_before_its_last_sighting_keeps_that_cue(tmp_path):
+    events = sighted(filmed(DIALOGUE, 6))
+    last = max(i for i, event in enumerate(events) if isinstance(event, Track))
+    save(events[: last + 1], tmp_path / "out.srt")
+    assert [(c.start, c.end, c.text) for c in pysubs2.load(tmp_path / "out.srt")] == CUES
 
 
 MARKUP = r"<i>not</i> {\an8} a\Nb --> c &amp; d"

@@ -4,7 +4,7 @@ from markdown_it import MarkdownIt
 from linetrail.events import Kind
 from linetrail.export import save
 from tests.engine.export.records import track
-from tests.engine.text.scenes import filmed
+from tests.engine.text.scenes import filmed, sighted
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def transcript(tmp_path):
     """The paragraphs and headings of the file, after its title."""
 
     def transcript(tracks, seconds=12, **motion):
-        save(filmed(tracks, seconds, **motion), tmp_path / "talk.md", source="talk.mp4")
+        save(sighted(filmed(tracks, seconds, **motion)), tmp_path / "talk.md", source="talk.mp4")
         title, *parts = (tmp_path / "talk.md").read_text("utf-8").strip().split("\n\n")
         assert title == "# talk.mp4"
         return parts
@@ -127,6 +127,105 @@ def test_subtitles_and_a_clock_do_not_break_up_a_slide(transcript):
     ]
 
 
+def test_a_slide_that_differs_only_by_not_is_written_too(transcript):
+    claims = ["The bridge is safe for heavy lorries.", "The bridge is not safe for heavy lorries."]
+    slides = [
+        [*slide("Autumn", 5 * n, 5 * n + 4), *flush([claim], 5 * n, 5 * n + 4, top=560)]
+        for n, claim in enumerate(claims)
+    ]
+    parts = transcript([*slides[0], *slides[1]])
+    assert (parts[5], parts[11]) == tuple(claims)
+
+
+def in_turn(values, seconds=1, x=1100):
+    return [track(v, n * seconds, (n + 1) * seconds, x, 30) for n, v in enumerate(values)]
+
+
+def paragraphs(parts):
+    return [part.replace("\\", "") for part in parts if not part.startswith("#")]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["020 7946 0270", "020 7946 0547", "020 7946 0776", "020 7946 0846"],
+        ["020 7946 0101", "020 7946 0102", "020 7946 0103"],
+        ["12340 kg", "18340 kg", "19340 kg"],
+        ["10:45", "10:55", "11:05"],
+        ["36.7", "36.9", "36.8", "37.0"],
+    ],
+)
+def test_values_that_do_not_count_are_all_written(transcript, values):
+    assert paragraphs(transcript(in_turn(values, 2))) == values
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["CAM 2 11:59:58", "CAM 2 11:59:59", "CAM 2 12:00:00", "CAM 2 12:00:01"],
+        ["1:01", "1:00", "0:59"],
+        ["8", "9", "10", "11"],
+    ],
+)
+def test_a_clock_or_a_counter_is_shortened(transcript, values):
+    assert paragraphs(transcript(in_turn(values))) == [f"{values[0]} … {values[-1]}"]
+
+
+def test_two_clocks_side_by_side_are_not_mixed(transcript):
+    game, shot = in_turn(["11:15", "11:14", "11:13"]), in_turn(["22", "21", "20"], x=1190)
+    assert sorted(paragraphs(transcript(game + shot))) == ["11:15 … 11:13", "22 … 20"]
+
+
+def grid(rows, pitch=40, width=300):
+    return [
+        flush([text], 1, 5, 80 + width * column, 200 + pitch * row)[0]
+        for row, cells in enumerate(rows)
+        for column, text in enumerate(cells)
+        if text
+    ]
+
+
+LEADERS = [["Driver", "Time"], ["Marla Quenwick", "1:21.4"], ["Tobin Brastow", "1:22.0"]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        LEADERS,
+        [["THU", "FRI", "SAT"], ["74", "64", "70"]],
+        [["", "Small", "Large"], ["Tea", "2.10", "2.60"], ["A | B", "", "3.40"]],
+    ],
+)
+@pytest.mark.parametrize("spacing", [{}, {"pitch": 70, "width": 200}])
+def test_a_grid_is_a_table(transcript, rows, spacing):
+    _, title, table = transcript(
+        [*flush(["Results"], 1, 5, top=80, height=40), *grid(rows, **spacing)]
+    )
+    tokens = MarkdownIt().enable("table").parse(table)
+    cells = ["".join(c.content for c in t.children) for t in tokens if t.type == "inline"]
+    assert (title, tokens[0].type) == ("Results", "table_open")
+    assert cells == [text for row in rows for text in row]
+
+
+def test_a_bar_of_cells_stays_one_row(transcript):
+    places = {"THU": 100, "74": 280, "FRI": 350, "64": 530}
+    bar = [track(text, 1, 5, x, 60, 24) for text, x in places.items()]
+    assert transcript(bar)[1:] == ["THU 74 FRI 64"]
+
+
+def test_slides_that_are_pushed_upwards_keep_their_order(transcript):
+    def pushed(_, time):
+        return 0, -720 * sum(min(max(2 * (time - at), 0), 1) for at in (2, 4.4))
+
+    tracks = []
+    for n, name in enumerate(["Autumn", "Winter", "Spring"]):
+        for row, y in enumerate((80, 300, 520)):
+            start, end = 2.4 * n - 0.4 + y / 1440, 2.4 * n + 2 + y / 1440
+            text = f"{name} {'abc'[row] * 4}"
+            tracks += flush([text], max(start, 0) * (n > 0), min(end, 7), top=720 * n + y)
+    assert paragraphs(transcript(tracks, 7, motion=pushed)) == [t.text for t in tracks]
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -140,7 +239,7 @@ def test_subtitles_and_a_clock_do_not_break_up_a_slide(transcript):
     ],
 )
 def test_text_from_the_video_stays_text(transcript, text):
-    part = transcript([track(text, 1, 9, kind=Kind.SCENE)])[1]
+    part = transcript([track(text, 1, 9, 400, 200, kind=Kind.SCENE)])[1]
     opening, inline, _ = MarkdownIt().enable("strikethrough").parse(part)
     assert opening.type == "paragraph_open"
     assert [(token.type, token.content) for token in inline.children] == [("text", text)]

@@ -10,7 +10,7 @@ from linetrail import Options, Selection
 from linetrail.events import Discard, FrameResult, Kind, Sighting, Summary, Track, TrackStart
 from linetrail.selection.open_tracks import OpenTracks
 from linetrail.selection.splice import Splicer
-from linetrail.text.block_finder import MOST_TRACKS
+from linetrail.text.block_finder import LONGEST_ROLL
 from linetrail.text.rows import Row
 from linetrail.text.sightings import Sighter
 from tests.engine.export.records import track
@@ -18,6 +18,7 @@ from tests.engine.reading.signs import captioned, engine
 from tests.engine.text.scenes import column, filmed, sighted, sightings
 
 LIVE = Options(read=True, live=True)
+PLATES = Options(read=True, patterns={"plate": r"[A-Z]{2}\d\d ?[A-Z]{3}"})
 WAGON = [track("44986", 1.6, 4.4, 200, 340), track("221411", 1, 4, 200, 300)]
 
 
@@ -67,14 +68,10 @@ def test_a_parked_plate_that_is_hidden_for_a_moment_is_one_sighting():
     assert rows(parts, seconds=13) == [("AB12 CDE",)]
 
 
-def test_a_plate_that_first_shows_in_part_is_one_sighting_with_all_of_it():
-    parts = [track("AB12 C", 1, 3, 200), track("AB12 CDE", 3.2, 6, 200)]
-    assert rows(parts, motion=rightwards) == [("AB12 CDE",)]
-
-
 def test_a_row_that_blinks_for_ever_is_cut_into_sightings():
-    blinks = [track("AB12 CDE", n * 0.2, n * 0.2 + 0.16) for n in range(MOST_TRACKS + 5)]
-    assert sorted(len(found.track_ids) for found in sightings(blinks, 45)) == [5, MOST_TRACKS]
+    blinks = [track("AB12 CDE", n * 0.2, n * 0.2 + 0.16) for n in range(200)]
+    sizes = [len(found.track_ids) for found in sightings(blinks, 45)]
+    assert sum(sizes) == 200 and LONGEST_ROLL <= max(sizes) < LONGEST_ROLL + 10
 
 
 def test_a_lists_numbers_stay_with_their_rows():
@@ -138,10 +135,80 @@ def test_a_row_that_stays_while_its_neighbours_change_is_its_own_sighting():
     assert found == [("BREAKING NEWS",), ("First",), ("Second",), ("Third",)]
 
 
-def test_a_row_that_took_two_tracks_is_in_its_block_once():
-    upper = [track("Wait for me", 1, 2.8, y=615), track("- Wait for me", 2.8, 3, y=615)]
-    (found,) = sightings([*upper, track("- Hurry up")])
-    assert (found.rows, found.track_ids) == (("- Wait for me", "- Hurry up"), (1, 2, 3))
+def test_a_row_that_is_hidden_for_a_moment_is_in_its_passing_block_once():
+    upper = [track("221411", 1, 2, 200, 300), track("221411", 2.6, 4, 200, 300)]
+    (found,) = sightings([*upper, WAGON[0]], motion=rightwards)
+    assert (found.rows, found.track_ids) == (("221411", "44986"), (1, 2, 3))
+
+
+@pytest.mark.parametrize("change", [1.2, 2, 3.8, 4.4])
+@pytest.mark.parametrize("how", [{}, {"motion": rightwards}])
+def test_rows_that_never_show_together_are_not_one_sighting(change, how):
+    banners = [track("FOLLOW ME", 0, change, 200, 615), track("SUBSCRIBE", change, 5, 200, 615)]
+    found = sightings([*banners, track("@harbourclips", 0, 5, 200)], **how)
+    assert sorted((s.text, s.start, s.end) for s in found) == [
+        ("@harbourclips", 0, 5),
+        ("FOLLOW ME", 0, change),
+        ("SUBSCRIBE", change, 5),
+    ]
+
+
+@pytest.mark.parametrize("values", [("-8.7", "8.7"), ("12340 kg", "18340 kg"), ("fail", "fall")])
+def test_a_value_that_changes_by_one_character_is_another_sighting(values):
+    parts = [track(text, 1 + 2 * n, 3 + 2 * n, 200) for n, text in enumerate(values)]
+    assert [s.text for s in sightings(parts, motion=rightwards)] == list(values)
+
+
+def test_a_track_and_its_sighting_say_how_it_moved():
+    events = sighted(filmed([track("AB12 CDE", 1, 3, 200)], 8, rightwards))
+    (motion,) = [event.motion for event in events if isinstance(event, Track)]
+    assert (motion.dx, motion.dy, motion.growth, motion.moving) == (270, 0, 1, 1.8)
+    assert motion.reach == 270 / 36
+
+
+def test_cells_have_their_own_rows_places_and_times():
+    (found,) = sightings(
+        [track("Ada", 1, 5, 560, 615), track("Quill", 1, 5, 690, 615), track("Pilot", 3, 5, 570)]
+    )
+    assert [(c.text, c.row, c.start, c.box[0]) for c in found.cells] == [
+        ("Ada", 0, 1, 533),
+        ("Quill", 0, 1, 645),
+        ("Pilot", 1, 3, 525),
+    ]
+
+
+def passing(text, start, end, y=300):
+    return track(text, start, end, 200, y, kind=Kind.SCENE)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_with_a_pattern_one_passage_is_one_sighting_with_its_value(live):
+    views = [
+        passing("DOXKIL 22101390132", 0.4, 1.6),
+        passing("22101390132", 2.4, 3.6, y=500),
+        passing("221013", 4.4, 6, y=100),
+        passing("90132", 4.4, 6, y=140),
+        passing("22101390133", 5, 6.6),
+    ]
+    options = Options(read=True, live=live, patterns={"wagon": r"\d{11}"})
+    found = sightings(views, 12, options, motion=lambda t, time: (150 * (time - t.start), 0))
+    ends = [(s.values, s.start, s.end, s.track_ids) for s in found if s.stage == "end"]
+    assert ends == [
+        ({"wagon": "22101390132"}, 0.4, 6, (1, 2, 3, 4)),
+        ({"wagon": "22101390133"}, 5, 6.6, (5,)),
+    ]
+    assert len({s.id for s in found}) == 2
+
+
+def test_a_vehicle_that_comes_back_later_is_another_passage():
+    views, options = [passing("AB12 CDE", 0, 2), passing("AB12 CDE", 6, 8)], PLATES
+    assert len(sightings(views, 12, options, motion=lambda t, s: (150 * (s - t.start), 0))) == 2
+
+
+def test_lines_that_share_only_a_keyword_stay_apart():
+    views = [passing("ERROR in disk", 0, 2), passing("ERROR in fan", 2.4, 4, y=500)]
+    options = Options(read=True, patterns={"fault": "ERROR"})
+    assert [s.values for s in sightings(views, 8, options)] == [{"fault": "ERROR"}] * 2
 
 
 def test_a_block_at_rest_is_fixed_if_any_of_its_rows_is():

@@ -1,4 +1,4 @@
-"""How texts are compared and joined, in any script."""
+"""What differs between scripts: direction, spaces, and ruby."""
 
 from __future__ import annotations
 
@@ -10,12 +10,6 @@ import regex
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u30ff\uff00-\uffef]")
 _HAN = regex.compile(r"\p{Han}")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Bopomofo}ー]")
-
-
-def letters(text: str) -> str:
-    """The text without case, spaces or punctuation."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(c for c in folded if unicodedata.category(c)[0] in "LNM")
 
 
 def is_right_to_left(text: str) -> bool:
@@ -40,4 +34,4 @@ def unwrapped(rows: Iterable[str]) -> str:
 
 def could_be_ruby(text: str, base: str) -> bool:
     """Whether it is written in the signs that spell out the characters of `base`."""
-    return bool(_HAN.search(base)) and 2 * len(_KANA.findall(text)) >= len(letters(text))
+    return bool(_HAN.search(base)) and 2 * len(_KANA.findall(text)) >= sum(map(str.isalnum, text))

@@ -1,0 +1,1 @@
+"""Fits the judgement of what is a subtitle, on layouts that are drawn as tracks, without pixels."""
