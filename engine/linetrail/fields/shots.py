@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +11,13 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from linetrail.geometry import Array
-from linetrail.geometry.boxes import Box
+from linetrail.geometry import Array, Size
+from linetrail.geometry.boxes import Box, area, clipped
+from linetrail.geometry.pixels import resized
 from linetrail.video.frame import Frame
 
+MARGINS = 0.6, 0.3  # of a field's shorter side, beside it and above it
+MOST_PIXELS = 800 * 450  # of a shot, as a second of them may be held
 NOISE = 4, 12  # the least and the most levels by which pixels that stand may differ
 NOISE_SHARE = 0.1  # of the picture's contrast
 BLINK = 0.21  # seconds for which a flickering lamp may be dark
@@ -55,13 +59,19 @@ class Reference:
 
 
 class Shots:
-    """Cuts `window` out of frames, whenever something changes in `box`.
+    """Cuts a field and its surroundings out of frames, whenever something in it changes.
 
     A shot comes out a blink late, when it is known whether its dark lamps light again.
     """
 
-    def __init__(self, box: Box, window: Box) -> None:
-        self._box, self._window = box, window
+    def __init__(self, box: Box, size: Size) -> None:
+        left, top, right, bottom = self._box = box
+        dx, dy = (margin * min(right - left, bottom - top) for margin in MARGINS)
+        self._window = clipped((left - dx, top - dy, right + dx, bottom + dy), size)
+        self._scale = min(math.sqrt(MOST_PIXELS / area(self._window)), 1.0)
+        x, y = self._window[:2]
+        corners = (self._scale * edge for edge in (left - x, top - y, right - x, bottom - y))
+        self.box = clipped(list(corners), size)  # where the field is in a shot
         self._reference: Reference | None = None
         self._past: deque[Shot] = deque()
         self.waiting: deque[Shot] = deque()
@@ -70,12 +80,12 @@ class Shots:
 
     def add(self, frame: Frame) -> Iterator[Shot]:
         left, top, right, bottom = self._box
-        luma, latest = frame.luma()[top:bottom, left:right], self._latest
+        luma, latest = self._scaled(frame.luma()[top:bottom, left:right]), self._latest
         if latest and self._reference and self._reference.stands_in(luma):
             self._latest = replace(latest, time=frame.time)
         else:
             self._reference = Reference(luma)
-            pixels = frame.crop(self._window).copy()
+            pixels = self._scaled(frame.crop(self._window)).copy()
             self._latest = Shot(frame.time, pixels, _ink(luma))
         self.waiting.append(self._latest)
         next_time = 2 * frame.time - latest.time if latest else frame.time
@@ -85,6 +95,10 @@ class Shots:
     def flush(self) -> Iterator[Shot]:
         while self.waiting:
             yield self._release(is_ending=True)
+
+    def _scaled(self, picture: Array) -> Array:
+        height, width = (max(round(side * self._scale), 1) for side in picture.shape[:2])
+        return resized(picture, (width, height))
 
     def _release(self, is_ending: bool = False) -> Shot:
         shot = self.waiting.popleft()

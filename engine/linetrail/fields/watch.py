@@ -17,7 +17,6 @@ from linetrail.options.patterns import compile_pattern
 from linetrail.reading import Recogniser
 from linetrail.video.frame import Frame
 
-MARGINS = 0.6, 0.3  # of a rectangle's shorter side: the context that is cut out with it
 SMALLEST = 4  # pixels
 GLANCE = 0.2  # seconds between readings while the value stays; no briefer change would count
 # Seconds between searches for the line, while pixels change.
@@ -73,15 +72,9 @@ class FieldWatch:
     def _aim(self, size: Size) -> None:
         self._size = size
         box = left, top, right, bottom = clipped(self._field.region.in_pixels(*size), size)
-        side = min(right - left, bottom - top)
-        if side < SMALLEST:
-            return
-        dx, dy = (margin * side for margin in MARGINS)
-        window = clipped((left - dx, top - dy, right + dx, bottom + dy), size)
-        x, y = window[:2]
-        self._shots = Shots(box, window)
-        inner = left - x, top - y, right - x, bottom - y
-        self._display = Display(inner, self._find, self._detector, self._recogniser)
+        if min(right - left, bottom - top) >= SMALLEST:
+            self._shots = Shots(box, size)
+            self._display = Display(self._shots.box, self._find, self._detector, self._recogniser)
 
     def _take(self, shots: Iterable[Shot]) -> Iterator[FieldValue]:
         for shot in shots:

@@ -125,7 +125,7 @@ def test_a_value_is_unknown_while_its_camera_is_away():
 
 def test_a_field_keeps_its_place_when_the_picture_changes_size():
     fields = (Field("x", Region(0.1, 0.1, 0.9, 0.9, relative=True), CLOCK),)
-    large = [cv2.resize(p, None, fx=2, fy=2) for p in showing(("12:30", 12), ("12:31", 12))]
+    large = [cv2.resize(p, None, fx=6, fy=6) for p in showing(("12:30", 12), ("12:31", 12))]
     stream = engine().stream(Options(fields=fields, only_fields=True))
     events = stream.run(frames_of([*showing(("12:30", 12)), *large]))
     values = [(e.time, e.value) for e in events if isinstance(e, FieldValue)]

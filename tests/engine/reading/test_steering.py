@@ -2,11 +2,15 @@ from itertools import product
 
 import pytest
 
+from linetrail import Engine, Options
+from linetrail.events import Sighting, TextReading, Track
 from linetrail.options.patterns import compile_pattern
+from linetrail.reading import Reader
 from linetrail.reading.characters import Character
 from linetrail.reading.readings import Reading
 from linetrail.reading.scripts import LATIN
 from linetrail.reading.steering import MOST_TRIED, alternatives, steered
+from tests.support.clips import clip, sign
 
 PLATE = r"^[A-Z]{2}\d\d ?[A-Z]{3}$"
 
@@ -76,3 +80,19 @@ def test_alternatives_come_once_each_and_the_likeliest_first():
 def test_the_search_is_bounded_however_many_doubts_there_are():
     read = reading("a" * 60, dict.fromkeys(range(60), (0.5, {"b": 0.5})))
     assert len(list(alternatives(read))) == MOST_TRIED + 1
+
+
+def test_named_patterns_steer_pictures_and_tracks(monkeypatch):
+    def unsure_of_b(reader, strip):
+        doubt = {"symbol": "8", "probability": 0.88, "rivals": (("B", 0.12),)}
+        characters = read(reader, strip).characters
+        return Reading(c._replace(**doubt) if c.symbol == "B" else c for c in characters)
+
+    read = Reader.read
+    monkeypatch.setattr(Reader, "read", unsure_of_b)
+    engine, options = Engine(reader_model="linetrail"), Options(patterns={"plate": PLATE})
+    assert engine.detect(sign("AB42 CDE"), Options(read=True)).lines[0].text == "A842 CDE"
+    assert engine.detect(sign("AB42 CDE"), options).lines[0].values == {"plate": "AB42 CDE"}
+    events = engine.track(clip("mp4", texts=("AB42 CDE",)), options)
+    texts = {type(e): e.text for e in events if isinstance(e, TextReading | Track | Sighting)}
+    assert texts == dict.fromkeys([TextReading, Track, Sighting], "AB42 CDE")
