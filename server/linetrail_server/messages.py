@@ -13,6 +13,7 @@ import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any
 
@@ -144,7 +145,23 @@ class RedactTask:
     rows_size: int
 
 
-Question = FrameTask | ExportTask | RedactTask
+@dataclass(frozen=True)
+class ExcerptTask:
+    """The answer is an MP4 of part of an indexed video, in parts, and the time at which it ends."""
+
+    video: Path
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class ReadTask:
+    """Followed by a picture's bytes and `End`. The answer is the texts that the options select."""
+
+    options: Options
+
+
+Question = FrameTask | ExportTask | RedactTask | ExcerptTask | ReadTask
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,38 @@ def click_on(page, locator, across=0.5, down=0.5):
     page.mouse.click(box["x"] + across * box["width"], box["y"] + down * box["height"])
 
 
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
+def on_picture(page, x, y):
+    """Where a pixel of the frame is on the screen."""
+    script = """(svg, [x, y]) => {
+        const point = new DOMPoint(x, y).matrixTransform(svg.getScreenCTM());
+        return [point.x, point.y];
+    }"""
+    return page.locator("#outlines").evaluate(script, [x, y])
+
+
+def start_download(page, choice):
+    page.click("#download")
+    page.click(f"#formats [value={choice}]")
+
+
+def download_bytes(page, choice):
+    """The file's name and its bytes."""
+    with page.expect_download() as started:
+        start_download(page, choice)
+    return started.value.suggested_filename, started.value.path().read_bytes()
+
+
 def download(page, extension):
     """The file's name and its text."""
-    page.click("#download")
-    with page.expect_download() as started:
-        page.click(f"#formats [value={extension}]")
-    return started.value.suggested_filename, started.value.path().read_bytes().decode()
+    name, data = download_bytes(page, extension)
+    return name, data.decode()
 
 
 def download_rows(page, extension="jsonl"):

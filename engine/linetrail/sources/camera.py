@@ -112,6 +112,8 @@ class Camera:
                 problem = ENDED
             except (av.FFmpegError, InputError) as error:
                 problem = problems.describe(error)
+                if problem == problems.FAILED and working_since:
+                    problem = ENDED
             if not patient:
                 raise InputError(problem)
             yield Outage(problem)

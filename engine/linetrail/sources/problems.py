@@ -14,6 +14,7 @@ from linetrail.errors import InputError
 NO_ANSWER = "the camera does not answer"
 NO_VIDEO = "the camera sent no video in a format that linetrail reads"
 FAILED = "the connection failed; check the host's name and any certificate"
+HUNG_UP = "the camera closed the connection without an answer"
 REFUSED = "the camera refused the user name or password"
 NOT_FOUND = "the camera has no stream at that path"
 RECORDING = "this is a recording, not a camera; download it, or pipe it to `linetrail track -`"
@@ -58,6 +59,8 @@ def diagnose(problem: str, url: str, timeout: float, tls: ssl.SSLContext | None)
         reply = _ask(url, timeout, tls)
     except (OSError, ValueError):
         return problem
+    if problem == FAILED and not reply:
+        return HUNG_UP
     status = int(match[1]) if (match := re.match(r"\w+/[\d.]+ (\d{3})", reply)) else 0
     # FFmpeg answers the last digest challenge, and knows only MD5.
     digests = re.findall(r"(?im)^www-authenticate:\s*digest(.*)", reply)

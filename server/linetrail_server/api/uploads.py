@@ -110,9 +110,10 @@ class Uploads:
     ) -> Any:
         """A worker's one answer about an upload, which starts once `accept` has been called.
 
-        The parts of a file may come before the answer, and go to `pass_on`.
+        The parts of a file may come before the answer, and go to `pass_on`. Cameras never end,
+        so the places that they take do not count against it.
         """
-        async with self._pool.upload_job(_logged_stream_id()) as job:
+        async with self._pool.upload_job(_logged_stream_id(), counts_cameras=False) as job:
             await job.send(task)
             await accept()
             forwarding = asyncio.create_task(self._forward(requests, job, live=False))

@@ -69,18 +69,21 @@ class Pool:
         while len(self._for_cameras) < min(cameras, self._settings.workers):
             self._for_cameras.append(self._new_worker(len(self._workers), "cameras"))
 
-    def check_room(self) -> None:
+    def check_room(self, counts_cameras: bool = True) -> None:
         if refusal := self.unready:
             raise refusal
-        if self.active >= self._settings.capacity:
+        workers = self._workers if counts_cameras else self._for_uploads
+        if sum(len(worker.loads) for worker in workers) >= self._settings.capacity:
             raise Refusal(
                 Code.RESOURCE_EXHAUSTED,
                 f"the server is at its limit of {self._settings.capacity} streams; "
                 "try again later, or add workers or replicas",
             )
 
-    def upload_job(self, stream_id: str) -> AbstractAsyncContextManager[Job]:
-        self.check_room()
+    def upload_job(
+        self, stream_id: str, counts_cameras: bool = True
+    ) -> AbstractAsyncContextManager[Job]:
+        self.check_room(counts_cameras)
         start = Command.START_YIELDING if self._for_cameras else Command.START
         return self._job(self._for_uploads, stream_id, Load(), start)
 

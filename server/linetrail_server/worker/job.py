@@ -29,9 +29,11 @@ from linetrail_server.messages import (
     Damage,
     DetectTask,
     Done,
+    ExcerptTask,
     ExportTask,
     FrameTask,
     Preview,
+    ReadTask,
     RedactTask,
     UploadTask,
     Work,
@@ -39,8 +41,10 @@ from linetrail_server.messages import (
     picture_of,
 )
 from linetrail_server.refusal import Code, Refusal
+from linetrail_server.worker.excerpt import send_excerpt
 from linetrail_server.worker.export import export
 from linetrail_server.worker.link import Link, stopped
+from linetrail_server.worker.rectangle import read_rectangle
 from linetrail_server.worker.redact import redact_upload
 from linetrail_server.worker.upload import Upload, to_bgr
 
@@ -70,6 +74,12 @@ def run_job(link: Link, stream_id: str, engine: Engine, setup: WorkerSetup) -> N
                 link.send(export(task, link, limits))
             case RedactTask():
                 link.send(redact_upload(task, link, limits))
+            case ExcerptTask():
+                link.send(send_excerpt(task, link, limits))
+            case ReadTask():
+                _check_language(task.options, setup)
+                _load_reader(link, engine, task.options)
+                link.send(read_rectangle(task, link, engine, limits))
     except Exception as error:
         link.send(Done(Refusal.of(error)))
     else:

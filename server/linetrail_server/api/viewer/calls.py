@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.api.access import DENIED
 from linetrail_server.api.service import Service
 from linetrail_server.api.viewer.queries import parse
+from linetrail_server.messages import Question
 from linetrail_server.refusal import Code, Refusal
 
 Socket = web.WebSocketResponse
@@ -49,6 +51,17 @@ class Calls:
                 yield step
 
         return await until_either_ends(use(steps()), read_ahead())
+
+    async def ask(self, socket: Socket, task: Question) -> Any:
+        """A worker's answer. Any file that it makes goes to the page first, in binary messages."""
+
+        async def pass_on(part: bytes) -> None:
+            await self._service.written(socket.send_bytes(part))
+
+        accept = partial(self.send, socket, {"accepted": {}})
+        return await self.upload(
+            socket, lambda steps: self._service.uploads.ask(task, steps, accept, pass_on)
+        )
 
     async def answer(
         self, request: web.Request, method: str, work: Callable[[], Awaitable[web.Response]]

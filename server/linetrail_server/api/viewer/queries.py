@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from typing import TypeVar
@@ -34,6 +35,12 @@ def seconds(request: web.Request, name: str) -> float:
         if 0 <= (seconds := float(request.query.get(name, ""))) < 1e9:
             return seconds
     raise Refusal(Code.INVALID_ARGUMENT, f"{name} must be a number of seconds")
+
+
+def whole_number(request: web.Request, name: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text := request.query.get(name, "")):
+        raise Refusal(Code.INVALID_ARGUMENT, f"{name} must be a whole number")
+    return int(text)
 
 
 def chosen_format(request: web.Request, formats: Collection[Format]) -> Format:

@@ -1,4 +1,6 @@
-"""Chromium, with pages that may throw no error and call no other host."""
+"""A browser, with pages that may throw no error and call no other host."""
+
+import os
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -10,8 +12,13 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="module")
 def browser():
+    """Chromium, unless LINETRAIL_TEST_BROWSER is firefox."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium-headless-shell"))
+        if os.environ.get("LINETRAIL_TEST_BROWSER") == "firefox":
+            path = program("firefox-esr")
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            yield playwright.chromium.launch(executable_path=program("chromium-headless-shell"))
 
 
 @pytest.fixture

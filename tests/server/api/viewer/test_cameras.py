@@ -2,13 +2,15 @@
 
 import signal
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler
 
 from playwright.sync_api import expect
 
-from tests.support.browser import LINES, click_on, download_rows
+from tests.support.browser import LINES, click_on, download_rows, start_download
 from tests.support.cable import Cable
 from tests.support.programs import eventually, free_port
 from tests.support.server import camera_table
+from tests.support.web import WebServer
 
 TOKEN = "0123456789abcdef/+="
 READ = "read = true"
@@ -31,6 +33,7 @@ def test_a_camera_behind_a_token_is_shown_and_its_outage_too(start_server, rtsp_
 
     rtsp_server.kill()
     expect(page.locator("#curtain")).to_contain_text("gate is down")
+    assert "certificate" not in server.log_text
     rtsp_server.start()
     expect(page.locator("#curtain")).to_be_hidden()
     expect(page.locator(".gap").first).to_contain_text("gate was not being watched")
@@ -88,7 +91,7 @@ def test_lines_outlast_a_reload_a_switch_a_cut_and_the_camera(start_server, http
 
 def test_a_frozen_server_and_a_new_token_are_told_of_and_got_over(start_server, http_camera, page):
     def start(token):
-        config = camera_table("gate", http_camera.url(), READ)
+        config = "limits.streams = 1\n" + camera_table("gate", http_camera.url(), READ)
         return start_server("--http", address, config=config, env={"LINETRAIL_TOKEN": token})
 
     def sign_in(token):
@@ -102,11 +105,19 @@ def test_a_frozen_server_and_a_new_token_are_told_of_and_got_over(start_server, 
     sign_in(TOKEN)
     expect(page.locator(LINES)).to_have_text(["GATE 12"])
     click_on(page, page.locator("polygon"))
-    first.process.send_signal(signal.SIGSTOP)
+    processes = [first.process, *first.workers]
+    for process in processes:
+        process.send_signal(signal.SIGSTOP)
+    start_download(page, "csv")
     expect(page.locator("#curtain")).to_contain_text("out of reach", timeout=20_000)
     expect(page.locator("polygon")).to_have_count(0)
-    first.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#problem")).to_contain_text("the server cannot be reached")
+    for process in processes:
+        process.send_signal(signal.SIGCONT)
     expect(page.locator("#curtain")).to_be_hidden()
+    expect(page.locator("#problem")).to_be_hidden()
+    expect(page.locator(".gap").first).to_be_visible()
+    assert download_rows(page, "csv")[0]["text"] == "GATE 12"  # though the camera fills the limit
 
     first.process.kill()
     first.process.wait()
@@ -115,6 +126,8 @@ def test_a_frozen_server_and_a_new_token_are_told_of_and_got_over(start_server, 
     expect(page.locator("#sign-in")).to_contain_text("does not take that token")
     expect(page.locator("#curtain")).to_have_text("Sign in to go on.")
     expect(page.locator("#canvas")).to_be_hidden()
+    expect(page.locator("#tracks li")).to_have_count(0)
+    expect(page.locator("#download")).to_be_disabled()
     expect(page.locator("#problem")).to_be_hidden()
     sign_in(TOKEN[::-1])
     expect(page.locator("#hint")).to_have_text("Line 1 has gone.")
@@ -147,3 +160,14 @@ def test_a_long_list_says_what_it_leaves_out_and_drops_what_is_discarded(server,
     expect(page.locator(LINES)).to_have_count(400)
     page.fill("#search", "n1001")
     expect(page.locator(LINES)).to_have_text(["N1001"])
+
+
+def test_a_camera_that_hangs_up_gets_no_advice_on_certificates(start_server, stack, page):
+    class HangsUp(BaseHTTPRequestHandler):
+        def do_GET(self):
+            pass
+
+    camera = stack.enter_context(WebServer(HangsUp))
+    server = start_server(config=camera_table("gate", f"http://127.0.0.1:{camera.server_port}/"))
+    page.goto(f"{server.url}/?camera=gate")
+    expect(page.locator("#curtain")).to_contain_text("the camera closed the connection")

@@ -2,9 +2,11 @@
 
 import io
 import json
+import re
 
 import av
 import cv2
+import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageDraw, ImageFont
 from playwright.sync_api import expect
@@ -12,7 +14,18 @@ from playwright.sync_api import expect
 from linetrail.export.output import save
 from linetrail.export.rows import to_row
 from linetrail.options import Options
-from tests.support.browser import LINES, choose, click_on, download, download_rows, shows_sign
+from tests.engine.video.encoding import decode
+from tests.support.browser import (
+    LINES,
+    choose,
+    click_on,
+    download,
+    download_bytes,
+    download_rows,
+    drag,
+    on_picture,
+    shows_sign,
+)
 from tests.support.clips import SIZE, TS_PADDING, clip, encode, jpeg, sign
 from tests.support.programs import eventually
 
@@ -43,7 +56,7 @@ def test_a_video_is_listed_searched_jumped_in_and_downloaded(server, page):
     expect(page.locator("#hint")).to_have_text("Line 2 is not on this frame.")
     expect(page.locator("polygon:not(.followed)")).to_have_count(1)
     click_on(page, page.locator("#outlines"), down=0.85)
-    expect(page.locator("#hint")).to_have_text("There is no text there.")
+    expect(page.locator("#hint")).to_contain_text("No line was found there.")
 
 
 @pytest.mark.parametrize("copies", [20, 80], ids=["sent whole", "still being sent"])
@@ -76,6 +89,11 @@ def test_text_in_a_picture_stays_text_and_can_be_followed(server, page):
     page.keyboard.press("Escape")
     expect(page.locator("polygon")).to_have_count(2)
 
+    crop = page.locator("#tracks img").first.bounding_box()
+    drag(page, (crop["x"] + 5, crop["y"] + 5), (crop["x"] + 25, crop["y"] + 5))
+    expect(page.locator("#hint")).to_have_text("Following line 1.")
+    expect(page.locator(LINES)).to_have_text([MARKUP, "GATE 12"])
+
     choose(page, "notes.mp4", b"some notes")
     expect(page.locator("#problem")).to_contain_text("notes.mp4: it is not video")
 
@@ -90,10 +108,8 @@ def test_a_picture_is_shown_as_the_engine_saw_it_and_can_be_swiped(server, page)
     expect(page.locator(LINES)).to_have_text(["GATE 12"])
     expect(page.locator("#canvas")).to_have_attribute("width", str(picture.width))
     box = eventually(page.locator("polygon").bounding_box)
-    page.mouse.move(box["x"] + 5, box["y"] + box["height"] / 2)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] - 5, box["y"] + box["height"] / 2, steps=3)
-    page.mouse.up()
+    middle = box["y"] + box["height"] / 2
+    drag(page, (box["x"] + 5, middle), (box["x"] + box["width"] - 5, middle))
     expect(page.locator("#hint")).to_have_text("Following line 1.")
 
 
@@ -200,6 +216,73 @@ def test_a_line_that_is_found_by_pointing_joins_the_others(server, page, name):
         assert [[line["track_id"] for line in row["lines"]] for row in frames] == [[1, 2]] * 20
         assert {row["track_id"] for row in rows[: rows.index(frames[0])]} == {1, 2}
         assert rows[-1]["complete"] and "EXIT 7" in download(page, "md")[1]
+
+
+def test_a_line_that_is_pointed_at_again_further_back_is_listed_once(server, page):
+    picture = cv2.vconcat([sign("GATE 12"), sign("EXIT 7")])
+    only_sees_the_top(page)
+    page.goto(server.url)
+    choose(page, "two.mp4", encode([picture] * 30, "mp4", rate=5))
+    expect(page.locator("#status")).to_contain_text("done")
+    for time, start in ("5", "0:0[45]"), ("0", "0:00"):
+        page.locator("#seek").fill(time)
+        eventually(lambda: not page.evaluate("video.seeking"))
+        expect(page.locator("polygon")).to_have_count(1)
+        page.mouse.click(*on_picture(page, 100, 260))
+        expect(page.locator("#tracks small").nth(1)).to_have_text(re.compile(f"#2 · {start}.. – "))
+        expect(page.locator("#download")).to_have_text("Download")
+    expect(page.locator(LINES)).to_have_text(["GATE 12", "EXIT 7"])
+    expect(page.locator("#hint")).to_have_text("Following line 2.")
+    rows = download_rows(page)
+    frames = [row for row in rows if row["type"] == "frame"]
+    assert [[line["track_id"] for line in row["lines"]] for row in frames] == [[1, 2]] * 30
+    assert [row["start"] for row in rows if row["type"] in ("start", "track")] == [0] * 4
+
+
+def test_a_clicked_line_is_shown_however_far_down_the_list_it_is(server, page):
+    """Reading so many lines would take long, so the server's answer is multiplied."""
+    page.add_init_script("""{
+        const json = Response.prototype.json;
+        Response.prototype.json = async function () {
+            const answer = await json.call(this);
+            const filler = { text: "filler", polygon: [[0, 0], [9, 0], [9, 9], [0, 9]] };
+            answer.row?.lines.unshift(...Array(250).fill(filler));
+            return answer;
+        };
+    }""")
+    page.goto(server.url)
+    choose(page, "many.jpg", jpeg(sign()))
+    expect(page.locator(LINES)).to_have_count(200)
+    click_on(page, page.locator("polygon").last)
+    expect(page.locator(LINES, has_text="GATE 12")).to_be_in_viewport()
+
+
+def test_a_phrase_across_two_rows_is_found_and_lines_are_redacted(server, page):
+    picture = np.full((360, 640, 3), 235, np.uint8)
+    for text, origin in (
+        ("EXIT 7", (30, 50)),
+        ("We must hurry", (190, 285)),
+        ("or miss it", (230, 325)),
+    ):
+        cv2.putText(picture, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 1.1, (20, 20, 20), 2)
+
+    def covered(choice):
+        name, copy = download_bytes(page, choice)
+        assert name == "cue.redacted.mp4"
+        frames = [frame.bgr() for frame in decode(copy)]
+        places = np.s_[30:48, 35:110], np.s_[268:283, 200:400], np.s_[308:323, 240:360]
+        return [all(frame[place].std() < 12 for frame in frames) for place in places]
+
+    page.goto(server.url)
+    choose(page, "cue.mov", encode([picture] * 10, "mov", rate=5))
+    expect(page.locator("#status")).to_contain_text("done")
+    page.fill("#search", "hurry, or miss")
+    expect(page.locator(LINES)).to_have_text(["We must hurry", "or miss it"])
+    assert covered("fill") == [False, True, True]
+    page.fill("#search", "")
+    page.get_by_label("Redact EXIT 7").check()
+    expect(page.locator("#count")).to_have_text("3 lines · 1 ticked")
+    assert covered("erase") == [True, False, False]
 
 
 @pytest.mark.parametrize(("name", "kind"), [("a.gif", "GIF"), ("a", "JPEG"), ("b", "TIFF")])

@@ -3,7 +3,7 @@
 import pytest
 
 CALLS = ["cameras", "watch?name=gate", "track", "frame", "export", "redact"]
-CALLS += ["search", "hits", "picture"]
+CALLS += ["search", "hits", "picture", "timeline", "excerpt", "read"]
 
 
 @pytest.mark.parametrize("call", CALLS)
@@ -26,10 +26,14 @@ def test_a_bad_request_is_told_what_is_wrong(server, page):
             () => api.frameAt(new Blob([]), NaN, signal),
             () => api.search({ sightingId: -1 }),
             () => api.allHits({}, "csv"),
+            () => api.timeline({}, -1),
+            () => api.excerpt("/etc/film.mp4", 0, signal),
+            () => api.read(new Blob(["notes"]), {}, signal),
         ];
         const problems = [];
         for (const call of calls) problems.push(await call().catch(({ message }) => message));
         return problems;
     }""")
     causes = "not rows", "one of csv", "not video", "seconds", "no valid", "--store"
+    causes += "steps must be", "hit must be", "picture"
     assert all(cause in problem for cause, problem in zip(causes, problems, strict=True)), problems

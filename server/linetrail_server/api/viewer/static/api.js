@@ -2,6 +2,8 @@
 const CHUNK_BYTES = 256 * 1024;
 const WINDOW_BYTES = 4 * CHUNK_BYTES; // sent and not yet taken: a close must not wait behind more
 export const SILENT_SECONDS = 5; // a watch has a beat every second
+const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const PASSING = ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED"];
 
 export class Failure extends Error {
   constructor({ code, message }) {
@@ -10,7 +12,9 @@ export class Failure extends Error {
   }
 }
 
-const lost = () => new Failure({ code: "UNAVAILABLE", message: "the server cannot be reached" });
+const lost = () =>
+  new Failure({ code: "UNAVAILABLE", message: "the connection to the server broke" });
+export const mayPass = ({ code }) => PASSING.includes(code);
 const orLost = (promise) => promise.catch(() => Promise.reject(lost()));
 const withQuery = (path, query) => `viewer/${path}?${new URLSearchParams(query)}`;
 export const token = () => sessionStorage.getItem("token") ?? "";
@@ -57,7 +61,7 @@ function converse(path, query, signal, receive, { opening, silentSeconds } = {})
   socket.onclose = () => reject(lost());
   socket.onmessage = ({ data }) => {
     expectMore();
-    const message = data instanceof Blob ? { picture: data } : JSON.parse(data);
+    const message = data instanceof Blob ? { bytes: data } : JSON.parse(data);
     if (message.failure) reject(new Failure(message.failure));
     else receive(message, { socket, resolve, reject });
   };
@@ -89,10 +93,14 @@ function upload(path, query, file, signal, receive, opening) {
   return converse(path, query, signal, route, { opening });
 }
 
-const ask = (path, query, file, signal) =>
-  upload(path, query, file, signal, ({ answer }, { resolve }) =>
-    resolve({ ...answer, data: fromBase64(answer.data) }),
-  );
+// The answer's `data` comes within it or, if it is large, in parts before it.
+function ask(path, query, file, signal) {
+  const parts = [];
+  return upload(path, query, file, signal, ({ bytes, answer }, { resolve }) => {
+    if (bytes) parts.push(bytes);
+    else resolve({ ...answer, data: answer.data ? fromBase64(answer.data) : new Blob(parts) });
+  });
+}
 
 export const listCameras = () =>
   request("json", "cameras", {}, { signal: AbortSignal.timeout(SILENT_SECONDS * 1000) });
@@ -104,7 +112,12 @@ export const search = (asked, signal) =>
   request("json", "search", { request: JSON.stringify(asked) }, { signal });
 
 export const allHits = (query, format, signal) =>
-  request("blob", "hits", { query: JSON.stringify(query), format }, { signal });
+  request("blob", "hits", { query: JSON.stringify(query), format, zone: ZONE }, { signal });
+
+export const timeline = (query, steps, signal) =>
+  request("json", "timeline", { query: JSON.stringify(query), steps }, { signal });
+
+export const excerpt = (hit, start, signal) => ask("excerpt", { hit, start }, new Blob(), signal);
 
 export const storedPicture = (sightingId, view, signal) =>
   request("blob", "picture", { request: JSON.stringify({ sightingId, view }) }, { signal });
@@ -112,6 +125,12 @@ export const storedPicture = (sightingId, view, signal) =>
 export const frameAt = (file, time, signal) => ask("frame", { time }, file, signal);
 
 export const exported = (rows, query, signal) => ask("export", query, rows, signal);
+
+export const redacted = (rows, file, query, signal) =>
+  ask("redact", { ...query, rows: rows.size }, new Blob([rows, file]), signal);
+
+export const read = (picture, options, signal) =>
+  ask("read", { options: JSON.stringify(options) }, picture, signal);
 
 // Without a bookmark, it starts with all that the server holds. `receive` returns true to end it.
 export const watch = (name, bookmark, signal, receive) =>

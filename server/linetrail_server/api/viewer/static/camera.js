@@ -7,8 +7,7 @@ import { localTime } from "./words.js";
 
 const REMEMBERED = 8; // cameras whose lines are kept while another is on show
 const RATE_SECONDS = 2;
-const THUMBNAIL_WIDTH = 192;
-const PASSING = ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED", "NOT_FOUND"];
+const THUMBNAIL_THICKNESS = 48; // pixels
 const memories = new Map();
 
 const now = () => Date.now() / 1000;
@@ -37,7 +36,7 @@ export async function showCamera(source) {
         `${name} is ${isGone ? "gone" : "out of reach"}: ${error.message}.` +
           (isGone ? "" : " Trying again…"),
       );
-      if (!PASSING.includes(error.code)) await complain(source, `cannot watch ${name}`, error);
+      if (!isGone && !api.mayPass(error)) await complain(source, `cannot watch ${name}`, error);
       else await checkLink();
       const isListed = () => state.cameras.some((camera) => camera.name === name);
       do {
@@ -53,7 +52,7 @@ function watchOnce(source, memory, screen) {
   let held = []; // until a bookmark comes, or they would come again after a break
   let picture = null;
   return api.watch(source.name, memory.bookmark, source.signal, (message) => {
-    if (message.picture) picture = message.picture;
+    if (message.bytes) picture = message.bytes;
     else if (!message.beat) held.push(message);
     if (!message.bookmark) return false;
     if (memory.bookmark && memory.bookmark.streamId !== message.bookmark.streamId) {
@@ -65,6 +64,7 @@ function watchOnce(source, memory, screen) {
       if (!event.row) continue;
       const row = memory.add(event);
       noteTime(memory, row);
+      noteSilence(memory, row, screen.patience);
       if (row.type === "frame") screen.show(row, picture);
     }
     [held, picture, memory.bookmark] = [[], null, message.bookmark];
@@ -84,19 +84,30 @@ function noteTime(memory, row) {
   memory.heardOf = Math.max(memory.heardOf ?? 0, row.wall_time);
 }
 
+// A server that was frozen may not know it, and then only its frames' times tell of the gap.
+function noteSilence(memory, row, patience) {
+  if (!row.wall_time || !["frame", "gap"].includes(row.type)) return;
+  const { results, accountedUntil } = memory;
+  if (accountedUntil && row.wall_time - accountedUntil > patience) {
+    results.addGap(accountedUntil, row.wall_time, "missed");
+  }
+  memory.accountedUntil = row.wall_time + (row.type === "gap" ? row.end - row.start : 0);
+}
+
 function endStream(memory) {
   const { results, bookmark, heardOf } = memory;
   for (const track of results.tracks.values()) {
     if (!("end" in track)) results.update(track.id, { end: bookmark.time ?? track.start });
   }
-  Object.assign(memory, { add: results.newStream(), bookmark: null, brokeOffAt: heardOf });
+  const fresh = { add: results.newStream(), bookmark: null, accountedUntil: null };
+  Object.assign(memory, { ...fresh, brokeOffAt: heardOf });
 }
 
 // The picture, and the curtain that falls whenever it is not the present.
 class Screen {
+  patience = api.SILENT_SECONDS; // for the next frame
   #source;
   #trouble;
-  #patience = api.SILENT_SECONDS;
   #shownAt = null;
   #arrivals = [];
   #isDrawing = false;
@@ -114,7 +125,7 @@ class Screen {
   }
 
   describe({ name, state, problem, options = {} }) {
-    this.#patience = Math.max(api.SILENT_SECONDS, 3 / (options.fps ?? Infinity));
+    this.patience = Math.max(api.SILENT_SECONDS, 3 / (options.fps ?? Infinity));
     change(this.#source, { reads: Boolean(options.read), problem: "" });
     if (state === "CAMERA_STATE_DOWN") this.interrupt(`${name} is down: ${problem}. Trying again…`);
     else this.interrupt(state === "CAMERA_STATE_LIVE" ? "" : `Connecting to ${name}…`);
@@ -138,7 +149,7 @@ class Screen {
   #curtain() {
     if (this.#trouble) return this.#trouble;
     if (!this.#shownAt) return `Waiting for a picture from ${this.#source.name}…`;
-    const isOld = now() - this.#shownAt > this.#patience;
+    const isOld = now() - this.#shownAt > this.patience;
     return isOld ? `No new picture has come since ${localTime(this.#shownAt)}.` : "";
   }
 
@@ -163,7 +174,7 @@ function cutOut(picture, frame, line) {
   const [xs, ys] = [0, 1].map((axis) => line.polygon.map((point) => point[axis] * scale));
   const [left, top] = [Math.min(...xs), Math.min(...ys)];
   const size = [Math.max(...xs) - left + 1, Math.max(...ys) - top + 1];
-  const shrink = Math.min(THUMBNAIL_WIDTH / Math.max(...size), 1);
+  const shrink = Math.min(THUMBNAIL_THICKNESS / Math.min(...size), 1);
   const crop = document.createElement("canvas");
   [crop.width, crop.height] = size.map((side) => Math.ceil(side * shrink));
   crop.getContext("2d").drawImage(picture, left, top, ...size, 0, 0, crop.width, crop.height);

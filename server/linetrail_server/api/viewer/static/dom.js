@@ -11,6 +11,12 @@ export function set(element, properties) {
 
 export const say = (element, text) => set(element, { textContent: text, hidden: !text });
 
+export function createSvg(name, attributes = {}) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
 export function create(name, properties = {}, ...children) {
   const element = Object.assign(document.createElement(name), properties);
   element.append(...children);

@@ -1,6 +1,6 @@
 // Analyses a picture or a video, and looks for a line where the user points.
 import * as api from "./api.js";
-import { lineAt, middleOf } from "./geometry.js";
+import { coincide, lineAt, middleOf } from "./geometry.js";
 import { complain } from "./link.js";
 import { openPlayer } from "./player.js";
 import { Results } from "./results.js";
@@ -11,9 +11,11 @@ const PICTURE = /\.(jpe?g|jfif|png|webp|bmp|tiff?|avif|hei[cf]|jp2|p[bgp]m)$/i;
 const LARGEST_NAMELESS_PICTURE = 64 << 20; // bytes
 const MISS_SECONDS = 1; // of video after a gesture, in which its line must turn up
 const SIGHTING_SECONDS = 10; // of video after a line has ended, in which its sighting comes
-const NO_TEXT = "There is no text there.";
+const MEETING_SECONDS = 0.5; // after a known line starts, in which a new one on it is the same
+const NO_TEXT = "No line was found there. If there is one, drag along it.";
 
 export async function showFile(source, file) {
+  change(source, { file });
   try {
     if (PICTURE.test(file.name)) await showPicture(source, file);
     else await showVideoOrStill(source, file);
@@ -22,7 +24,8 @@ export async function showFile(source, file) {
       const curtain = "Drop another video or picture here, or choose a camera.";
       change(source, { curtain, status: "", results: null, player: null, picture: null });
     }
-    await complain(source, `cannot go on with ${file.name}`, error);
+    const onceBack = `the server was away, so ${file.name} was cut short; open it again`;
+    await complain(source, `cannot go on with ${file.name}`, error, onceBack);
   }
 }
 
@@ -120,11 +123,19 @@ async function showVideo(source, file, signal) {
   report(results.tracks.size ? "done" : "no text found");
 }
 
+// The known line, if any, that has just begun where this one is.
+function lineThatBegins(results, time, line) {
+  const isNew = ({ track_id }) => time - results.tracks.get(track_id)?.start < MEETING_SECONDS;
+  const frame = results.frameAt(time);
+  if (frame.time !== time) return undefined; // the analysis is not this far yet
+  return frame.lines.find((other) => isNew(other) && coincide(line, other));
+}
+
 // Tracks the line at a gesture. It joins the results, unless they turn out to have it already.
 async function joinLine(source, file, gesture, player) {
   const { results, signal } = source;
   const held = [];
-  let [add, endedAt, known] = [null, Infinity, null];
+  let [add, id, endedAt, known] = [null, null, Infinity, null];
   function receive(message) {
     const { row } = message;
     held.push(message);
@@ -135,7 +146,15 @@ async function joinLine(source, file, gesture, player) {
       if (known) return true;
       add = results.newStream(true);
       held.splice(0).forEach(add); // which gives the line its id here
-      change(source, { followed: line.track_id, news: "", unfinished: source.unfinished + 1 });
+      id = line.track_id;
+      change(source, { followed: id, news: "", unfinished: source.unfinished + 1 });
+    } else if (line && (known = lineThatBegins(results, row.time, line))) {
+      results.prepend(id, known.track_id);
+      if (source.followed === id) change(source, { followed: known.track_id });
+      const ticked = [...source.ticked].map((each) => (each === id ? known.track_id : each));
+      change(source, { ticked: new Set(ticked) });
+      player.refresh();
+      return true;
     }
     held.splice(0).forEach(add);
     if (row.type === "track") endedAt = row.end;

@@ -1,6 +1,7 @@
 // Draws the list. Its rows are all of one height, and none moves while the pointer is over them.
 import { byId, create, set } from "./dom.js";
 import { listingOf } from "./entries.js";
+import { isLocked } from "./state.js";
 import { counted } from "./words.js";
 
 const [list, count, more] = ["tracks", "count", "more"].map(byId);
@@ -9,14 +10,16 @@ let drawn = { subject: [], details: [] };
 
 const differ = (a, b) => a.length !== b.length || a.some((value, index) => value !== b[index]);
 
-function newRow({ id, isGap, colour }) {
+function newRow({ id, isGap, colour, isTicked }) {
   const [words, detail] = [create("span", { dir: "auto" }), create("small")];
   const [frame, picture] = [create("i"), create("img", { alt: "" })];
   const body = isGap
     ? create("p", { className: "gap" }, create("strong", {}, words), detail)
     : create("button", { value: id }, frame, words, detail);
   body.style.setProperty("--colour", colour ?? "");
-  return { item: create("li", {}, body), body, frame, picture, words, detail };
+  const tick = isTicked !== undefined && create("input", { type: "checkbox", value: id });
+  const item = create("li", {}, body, ...(tick ? [create("label", {}, tick)] : []));
+  return { item, body, frame, picture, words, detail, tick };
 }
 
 function drawRow(row, entry, followed) {
@@ -25,19 +28,28 @@ function drawRow(row, entry, followed) {
   set(row.detail, { textContent: entry.detail, title: entry.detail });
   if (entry.isGap) return;
   set(row.body, { ariaPressed: String(entry.id === followed), disabled: false });
+  if (row.tick) set(row.tick, { checked: entry.isTicked, ariaLabel: `Redact ${entry.words}` });
   if (entry.crop) set(row.picture, { src: entry.crop });
   if (entry.crop && !row.picture.parentNode) row.frame.append(row.picture);
 }
 
 export function drawList(state) {
   const { source, address, listed, isPointerOnList } = state;
-  const { results, found, followed, unfinished } = source;
+  const { results, found, followed, unfinished, isSearching, ticked } = source;
   // The user asked for a change of subject, so rows may then move even under the pointer.
-  const subject = [results, found, found?.hits.length, address.q, listed];
-  const details = [(results ?? found)?.version, followed, unfinished, isPointerOnList];
+  const subject = [
+    results,
+    found,
+    isLocked(state),
+    isSearching,
+    found?.hits.length,
+    address.q,
+    listed,
+  ];
+  const details = [(results ?? found)?.version, followed, unfinished, isPointerOnList, ticked];
   const isNewSubject = differ(subject, drawn.subject);
   if (!isNewSubject && !differ(details, drawn.details)) return;
-  if (differ(subject.slice(0, 2), drawn.subject.slice(0, 2))) {
+  if (differ(subject.slice(0, 3), drawn.subject.slice(0, 3))) {
     rows.clear();
     list.replaceChildren();
   }

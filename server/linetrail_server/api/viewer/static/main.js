@@ -2,16 +2,21 @@
 import { readAddress, writeAddress } from "./address.js";
 import * as api from "./api.js";
 import { showCamera } from "./camera.js";
+import { drawDays, listenToDays } from "./days.js";
 import { byId } from "./dom.js";
 import { download } from "./downloads.js";
+import { listingOf } from "./entries.js";
 import { showFile } from "./file.js";
 import { showHistory } from "./history.js";
 import { checkLink } from "./link.js";
 import { drawList } from "./list.js";
+import { linesMatching } from "./matching.js";
 import { drawPage } from "./page.js";
 import { listenToKeys, listenToPointers } from "./pointing.js";
+import { drawRectangle, listenToRectangle } from "./rectangle.js";
 import { drawStage } from "./stage.js";
 import { PAGE, change, newSource, onChange, state } from "./state.js";
+import { drawTimeline, listenToTimeline } from "./timeline.js";
 import { counted } from "./words.js";
 
 const LINK_SECONDS = 3;
@@ -66,10 +71,12 @@ function open(files) {
   change(state.source, { notice });
 }
 
-function choose(id) {
+// With `isBrowsing`, a run of choices is one step for Back.
+function choose(id, isBrowsing = false) {
   const { source } = state;
-  if (source.kind === "history") refine({ hit: String(id) });
-  else change(source, { followed: id, news: "" });
+  if (source.kind !== "history") change(source, { followed: id, news: "" });
+  else if (String(id) === state.address.hit) source.actions.replay();
+  else refine({ hit: String(id) }, { typed: isBrowsing && Boolean(state.address.hit) });
   source.actions.choose?.(id);
   byId("stage").scrollIntoView({ block: "nearest" });
 }
@@ -82,8 +89,8 @@ function showAll() {
 async function reconnect() {
   const before = state.link;
   await checkLink();
-  const { kind, results, problem } = state.source;
-  const hasFailed = kind === "history" ? before === "refused" || problem : !results;
+  const { kind, results, found } = state.source;
+  const hasFailed = kind === "history" ? before === "refused" || !found : !results;
   follow(Boolean(before !== "up" && state.link === "up" && hasFailed));
 }
 
@@ -103,6 +110,7 @@ function listenToHeader() {
     currentTarget.hidePopover();
     if (target.value) download(state.source, target.value);
   };
+  byId("cancel").onclick = () => state.downloading?.abort();
   byId("sign-in").onsubmit = (event) => {
     event.preventDefault();
     api.setToken(byId("token").value);
@@ -111,17 +119,51 @@ function listenToHeader() {
   };
 }
 
+function tick(ids, isTicked) {
+  const ticked = new Set(state.source.ticked);
+  for (const id of ids) ticked[isTicked ? "add" : "delete"](id);
+  change(state.source, { ticked });
+}
+
+// Up and Down move through the list: from a row, from the search box, or with nothing in focus.
+function browse(event) {
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  const { target, altKey, ctrlKey, metaKey, isComposing } = event;
+  if (!step || altKey || ctrlKey || metaKey || isComposing) return;
+  if (!target.matches("body, #search, #tracks *")) return;
+  const buttons = [...byId("tracks").querySelectorAll("button:enabled")];
+  const from = target.matches("body")
+    ? buttons.find(({ ariaPressed }) => ariaPressed === "true")
+    : target.closest("li")?.querySelector("button");
+  const next = buttons[buttons.indexOf(from) + step];
+  if (!buttons.length) return;
+  event.preventDefault();
+  if (next) {
+    next.focus();
+    choose(Number(next.value), true);
+  } else if (step < 0) {
+    byId("search").focus();
+  }
+  if (step > 0 && (next ?? from) === buttons.at(-1) && !byId("more").hidden) byId("more").click();
+}
+
 function listenToList() {
   byId("search").oninput = ({ target }) => refine({ q: target.value }, { typed: true });
   byId("search").onkeydown = ({ key, isComposing }) => {
     if (key === "Enter" && !isComposing) refine({}, { afresh: state.source.kind === "history" });
   };
-  for (const end of ["since", "until"]) {
-    byId(end).onchange = ({ target: { value } }) => {
-      const unixTime = new Date(value) / 1000;
-      refine({ [end]: unixTime > 0 ? String(unixTime) : "" }, { typed: true });
-    };
-  }
+  document.addEventListener("keydown", browse);
+  byId("skip").onclick = () => (byId("tracks").querySelector("button") ?? byId("search")).focus();
+  byId("tracks").onchange = ({ target }) => tick([Number(target.value)], target.checked);
+  byId("tick-all").onclick = () => {
+    const { results, ticked } = state.source;
+    if (ticked.size) tick(ticked, false);
+    else
+      tick(
+        linesMatching(results, state.address.q).map(({ id }) => id),
+        true,
+      );
+  };
   byId("tracks").onclick = ({ target }) => {
     const button = target.closest("button:enabled");
     if (button) choose(Number(button.value));
@@ -129,7 +171,7 @@ function listenToList() {
   byId("more").onclick = () =>
     state.source.found
       ? state.source.actions.more()
-      : change(state, { listed: state.listed + PAGE });
+      : change(state, { listed: listingOf(state).most + PAGE });
   byId("listing").onpointerenter = () => change(state, { isPointerOnList: true });
   byId("listing").onpointerleave = () => change(state, { isPointerOnList: false });
 }
@@ -139,6 +181,7 @@ function listenToStage() {
   byId("seek").oninput = ({ target }) => state.source.actions.seek(target.valueAsNumber);
   byId("show-all").onclick = showAll;
   document.addEventListener("keydown", ({ key }) => key === "Escape" && showAll());
+  document.ondragstart = (event) => event.preventDefault(); // a dragged crop would drop as a file
   document.ondragover = (event) => {
     event.preventDefault();
     document.body.classList.add("dropping");
@@ -153,10 +196,14 @@ function listenToStage() {
   listenToKeys();
 }
 
-[drawPage, drawStage, drawList].forEach(onChange);
+[drawPage, drawDays, drawTimeline, drawRectangle, drawStage, drawList].forEach(onChange);
 listenToHeader();
 listenToList();
 listenToStage();
+listenToDays(refine, () => change(state));
+listenToTimeline(refine);
+listenToRectangle();
+window.onresize = () => change(state);
 window.onpopstate = () => {
   isTyping = false;
   follow();

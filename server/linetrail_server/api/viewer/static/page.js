@@ -1,11 +1,10 @@
 // Draws the controls and the messages.
 import { token } from "./api.js";
 import { byId, create, say, set } from "./dom.js";
-import { formatsOf } from "./downloads.js";
-import { followedLine } from "./state.js";
+import { choicesOf, hasDownloads } from "./downloads.js";
+import { followedLine, isFile, isLocked } from "./state.js";
 import { counted, sentence } from "./words.js";
 
-const FILES = ["video", "picture"];
 const KEEP_MORE = "Only recent lines are held. To keep more, serve with --store history.db.";
 
 export function drawPage(state) {
@@ -25,27 +24,20 @@ export function drawPage(state) {
   // A camera's curtain already says that the server is away.
   const lost = link === "lost" && kind !== "camera" ? "the server does not answer" : "";
   say(byId("problem"), link === "refused" ? "" : sentence(source.problem || lost));
-  say(byId("notice"), source.notice && `${source.notice}.`.replace(/^the/, "The"));
+  const notice = isLocked(state) ? "" : source.notice;
+  say(byId("notice"), notice && `${notice}.`.replace(/^the/, "The"));
 
-  const status = [FILES.includes(kind) && source.status && name, source.status].filter(Boolean);
+  const status = [isFile(source) && source.status && name, source.status].filter(Boolean);
   set(byId("status"), { textContent: link === "refused" ? "" : status.join(" · ") });
-  set(byId("hint"), { textContent: hintOf(state) });
-  set(byId("show-all"), { hidden: isHistory || !followedLine(source) });
+  set(byId("hint"), { textContent: isLocked(state) ? "" : hintOf(state) });
+  set(byId("show-all"), { hidden: isHistory || isLocked(state) || !followedLine(source) });
 
   const placeholder = isHistory ? "Search the history" : "Search these lines";
   set(byId("search"), { value: address.q, placeholder });
-  set(byId("times"), { hidden: !isHistory });
-  for (const end of ["since", "until"]) {
-    const input = byId(end); // one that is half typed has no value yet
-    if (input !== document.activeElement) set(input, { value: inputTime(address[end]) });
-  }
-  say(byId("note"), notesOf(state).filter(Boolean).join(" "));
-}
-
-function inputTime(unixTime) {
-  const date = new Date(unixTime * 1000);
-  if (!unixTime || Number.isNaN(date.getTime())) return "";
-  return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  const tickAll = source.ticked.size ? "Untick all" : address.q.trim() ? "Tick these" : "Tick all";
+  const canTick = isFile(source) && source.results?.tracks.size;
+  set(byId("tick-all"), { hidden: !canTick, textContent: tickAll });
+  say(byId("note"), isLocked(state) ? "" : notesOf(state).filter(Boolean).join(" "));
 }
 
 function drawCameras({ cameras, source, address, link }) {
@@ -54,8 +46,10 @@ function drawCameras({ cameras, source, address, link }) {
   for (const { name, state } of cameras) {
     labels.set(name, state?.endsWith("DOWN") ? `${name} (down)` : name);
   }
+  for (const name of link === "refused" ? [] : source.removed)
+    labels.set(name, `${name} (removed)`);
   const chosen = address.camera;
-  if (!labels.has(chosen)) labels.set(chosen, link === "up" ? `${chosen} (gone)` : chosen);
+  if (!labels.has(chosen)) labels.set(chosen, link === "up" ? `${chosen} (removed)` : chosen);
   const select = byId("cameras");
   if ([...labels.values()].join() !== [...select.options].map(({ text }) => text).join()) {
     select.replaceChildren(...[...labels].map(([name, label]) => new Option(label, name)));
@@ -64,20 +58,27 @@ function drawCameras({ cameras, source, address, link }) {
   set(select, { value: chosen, disabled: labels.size === 1 });
 }
 
-function drawDownloads({ source, isDownloading }) {
-  const formats = Object.entries(formatsOf(source));
+function drawDownloads(state) {
+  const { source, downloading } = state;
   const label = source.unfinished ? "Download so far" : "Download";
-  const textContent = isDownloading ? "Preparing…" : label;
-  set(byId("download"), { textContent, disabled: isDownloading || !formats.length });
-  if (byId("formats").children.length === formats.length) return;
-  byId("formats").replaceChildren(
-    ...formats.map(([value, textContent]) => create("button", { value, textContent })),
+  set(byId("download"), {
+    textContent: label,
+    hidden: Boolean(downloading),
+    disabled: !hasDownloads(state),
+  });
+  set(byId("cancel"), { hidden: !downloading });
+  const [menu, choices] = [byId("formats"), choicesOf(state)];
+  if (menu.textContent === choices.map(({ label }) => label).join("")) return;
+  menu.replaceChildren(
+    ...choices.map(({ value, label }) =>
+      create("button", { value, textContent: label, disabled: !value }),
+    ),
   );
 }
 
 function hintOf({ source, cursor }) {
   const { results, followed, player } = source;
-  if (!results || source.curtain) return "";
+  if (!results || source.curtain || source.rectangle) return "";
   if (source.news) return source.news;
   if (followedLine(source)) return `Following line ${followed}.`;
   if (followed !== null) {

@@ -2,14 +2,13 @@
 import { byId } from "./dom.js";
 import { lineAt } from "./geometry.js";
 import { complain, relent } from "./link.js";
-import { change, state } from "./state.js";
+import { dragRectangle } from "./rectangle.js";
+import { canPoint, change, state } from "./state.js";
 
 const LEAST_SWIPE = 8; // screen pixels; anything shorter is a tap
 const [STEP, FINE_STEP] = [0.025, 0.005]; // of the frame
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const outlines = byId("outlines");
-
-const canPoint = ({ frame, results, curtain }) => Boolean(frame && results && !curtain);
 
 async function point(start, end) {
   const { source } = state;
@@ -28,13 +27,15 @@ async function point(start, end) {
   }
 }
 
-// Where an event is on the frame, if it is on it.
+// Where an event is on the frame, or the nearest place that is on it.
 function place({ clientX, clientY }) {
   const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
     outlines.getScreenCTM().inverse(),
   );
-  const { width, height } = state.source.frame ?? {};
-  return x >= 0 && y >= 0 && x < width && y < height ? { x, y } : undefined;
+  const { width, height } = state.source.frame;
+  const within = (value, size) => Math.min(Math.max(value, 0), size - 0.01);
+  const isOutside = x < 0 || y < 0 || x >= width || y >= height;
+  return { point: { x: within(x, width), y: within(y, height) }, isOutside };
 }
 
 export function listenToPointers() {
@@ -44,20 +45,23 @@ export function listenToPointers() {
     change(state, { stroke: null });
   };
   outlines.onpointerdown = (event) => {
-    if (!canPoint(state.source) || event.button || !place(event)) return;
-    down = { event, start: place(event) };
+    if (!canPoint(state.source) || event.button) return;
+    const { point: start, isOutside } = place(event);
+    if (isOutside && !state.source.rectangle) return;
+    down = { event, start };
     outlines.setPointerCapture(event.pointerId);
     change(state, { cursor: null });
   };
   outlines.onpointermove = (event) => {
-    if (!down || !place(event)) return;
+    if (!down || !canPoint(state.source)) return;
     const { clientX, clientY } = down.event;
     if (Math.hypot(event.clientX - clientX, event.clientY - clientY) < LEAST_SWIPE) return;
-    change(state, { stroke: [down.start, place(event)] });
+    change(state, { stroke: [down.start, place(event).point] });
+    if (state.source.rectangle) dragRectangle(...state.stroke);
   };
   outlines.onpointercancel = release;
   outlines.onpointerup = () => {
-    if (down) point(down.start, state.stroke?.[1]);
+    if (down && !state.source.rectangle) point(down.start, state.stroke?.[1]);
     release();
   };
 }

@@ -28,6 +28,7 @@ class Ids {
 export class Results {
   frames = []; // of a file
   tracks = new Map();
+  blocks = new Map(); // lines that are read as one text: { parts, trackIds }
   gaps = []; // of a camera: { since, until, reason }
   version = 0; // of the tracks and gaps
   dropped = 0; // frames that a camera's analysis left out
@@ -39,6 +40,7 @@ export class Results {
   #sightingIds = new Ids();
   #joinedLines = new Map(); // by frame number: the lines that were found by pointing
   #joinedRows = []; // their other rows, each with the frame that it comes before
+  #earlierStarts = new Map(); // by id: the start row of a line that pointing traced further back
 
   constructor(isLive = false) {
     this.isLive = isLive;
@@ -79,7 +81,27 @@ export class Results {
     this.#rows = [{ source, ...row, lines: [...(this.#rows[0]?.lines ?? []), ...row.lines] }];
     this.frames = [{ ...row, time: 0, lines: [...(this.frames[0]?.lines ?? []), ...lines] }];
     lines.forEach((line, index) => this.#list({ ...line, type: "track" }, crops[index]));
+    const all = this.frames[0].lines;
+    this.#addBlock(
+      0,
+      all.map(({ text }) => text ?? ""),
+      all.map((line) => line.track_id),
+    );
     return lines.map((line) => line.track_id);
+  }
+
+  // A line that was found by pointing turns out to be the beginning of one that is known.
+  prepend(id, knownId) {
+    for (const lines of this.#joinedLines.values()) {
+      for (const line of lines) if (line.track_id === id) line.track_id = knownId;
+    }
+    const isOwn = ({ row }) => row.track_id === id || row.track_ids?.includes(id);
+    const start = this.#joinedRows.find(isOwn);
+    this.#joinedRows = this.#joinedRows.filter((each) => each === start || !isOwn(each));
+    start.row.track_id = knownId;
+    this.#earlierStarts.set(knownId, start.row);
+    this.tracks.delete(id);
+    this.update(knownId, {});
   }
 
   addGap(since, until, reason) {
@@ -90,7 +112,7 @@ export class Results {
   }
 
   update(id, fields) {
-    const track = { ...this.tracks.get(id), ...fields, id };
+    const track = { ...this.tracks.get(id), ...fields, ...this.#startOf(id), id };
     this.tracks.set(id, { ...track, folded: fold(track.text ?? "") });
     this.version++;
   }
@@ -109,6 +131,26 @@ export class Results {
 
   // Everything, in the order of one stream.
   *rows() {
+    for (const row of this.#interleaved()) {
+      const earlier = this.#earlierStarts.get(row.track_id);
+      if (row.type === "start" && earlier && earlier !== row) continue;
+      if (row.type === "track") yield { ...row, ...this.#startOf(row.track_id) };
+      else if (row.type === "sighting") yield this.#withEarlierStart(row);
+      else yield row;
+    }
+  }
+
+  #startOf(id) {
+    const row = this.#earlierStarts.get(id);
+    return row && { first_frame: row.first_frame, start: row.start };
+  }
+
+  #withEarlierStart(sighting) {
+    const starts = sighting.track_ids.map((id) => this.#startOf(id)?.start ?? Infinity);
+    return { ...sighting, start: Math.min(sighting.start, ...starts) };
+  }
+
+  *#interleaved() {
     const joined = this.#joinedRows.toSorted((a, b) => a.before - b.before);
     let next = 0;
     for (const row of this.#rows) {
@@ -133,8 +175,8 @@ export class Results {
       this.#rows = this.#rows.filter(({ type }) => type !== "frame" || spare-- <= 0);
     }
     if (row.type === "gap" && row.reason === "dropped") this.dropped += row.frames;
-    // A gap that counts its frames has lost only outlines.
-    if (row.type === "gap" && row.reason !== "dropped" && !row.frames && row.wall_time) {
+    const lostOnlyOutlines = row.reason === "missed" && row.frames;
+    if (row.type === "gap" && !lostOnlyOutlines && row.wall_time) {
       this.addGap(row.wall_time, row.wall_time + row.end - row.start, row.reason);
     }
   }
@@ -142,6 +184,8 @@ export class Results {
   #list(row, crop) {
     if (row.type === "text" && this.tracks.has(row.track_id)) {
       this.update(row.track_id, { text: row.text });
+    } else if (row.type === "sighting") {
+      this.#addBlock(row.id, row.cells?.map(({ text }) => text) ?? row.rows, row.track_ids);
     } else if (row.type === "discard") {
       this.tracks.delete(row.track_id);
       this.version++;
@@ -152,11 +196,19 @@ export class Results {
     if (this.isLive && this.tracks.size > LIVE_LINES) this.#forgetOldest();
   }
 
+  #addBlock(id, texts, trackIds) {
+    if (texts.length > 1) this.blocks.set(id, { parts: texts.map(fold), trackIds });
+    this.version++;
+  }
+
   #forgetOldest() {
     const ended = [...this.tracks.values()].filter((track) => "end" in track);
     const oldest = ended.slice(0, LIVE_LINES / 10);
     if (!oldest.length) return;
     for (const { id } of oldest) this.tracks.delete(id);
+    for (const [id, { trackIds }] of this.blocks) {
+      if (!trackIds.some((trackId) => this.tracks.has(trackId))) this.blocks.delete(id);
+    }
     this.forgotten += oldest.length;
     const edge = oldest.at(-1).wall_time;
     this.gaps = this.gaps.filter(({ until }) => until > edge);

@@ -8,6 +8,14 @@ export const counted = (number, noun) =>
 
 export const sentence = (text) => text && `${text[0].toUpperCase()}${text.slice(1)}.`;
 
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
+
+// In this order, so that it is the folder that is cut off where room runs out.
+export function fileAndFolder(path) {
+  const slash = path.lastIndexOf("/");
+  return [path.slice(slash + 1), path.slice(0, Math.max(slash, 0))];
+}
+
 export function clockTime(seconds) {
   const tenths = Math.round(seconds * 10);
   return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
