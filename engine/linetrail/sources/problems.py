@@ -14,7 +14,7 @@ from linetrail.errors import InputError
 NO_ANSWER = "the camera does not answer"
 NO_VIDEO = "the camera sent no video in a format that linetrail reads"
 FAILED = "the connection failed; check the host's name and any certificate"
-HUNG_UP = "the camera closed the connection without an answer"
+HUNG_UP = "the camera closed the connection"
 REFUSED = "the camera refused the user name or password"
 NOT_FOUND = "the camera has no stream at that path"
 RECORDING = "this is a recording, not a camera; download it, or pipe it to `linetrail track -`"
@@ -38,6 +38,8 @@ def describe(error: av.FFmpegError | InputError) -> str:
             return NOT_FOUND
         case av.error.InvalidDataError() | av.error.ArgumentError():
             return NO_VIDEO
+        case av.error.EOFError():
+            return HUNG_UP
         case OSError(errno=5):
             return FAILED
         case _:

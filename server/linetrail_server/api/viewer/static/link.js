@@ -3,20 +3,21 @@ import * as api from "./api.js";
 import { change, state } from "./state.js";
 
 const LONGEST_RETRY_SECONDS = 15;
-let latest = 0;
+let [begun, answered] = [0, 0]; // checks overlap, and an old one's failure is no news
 
 export async function checkLink() {
-  const mine = ++latest;
+  const mine = ++begun;
   try {
     const { cameras = [], hasStore = false } = await api.listCameras();
+    answered = Math.max(answered, mine);
     const { source, link } = state;
     if (link !== "up" && source.problem && source.onceBack !== null) {
       change(source, { problem: source.onceBack, onceBack: null });
     }
     change(state, { link: "up", cameras, hasStore });
   } catch (error) {
+    if (mine < answered) return;
     state.downloading?.abort(error); // its socket would wait for ever on a frozen server
-    if (mine !== latest) return;
     const isRefused = error.code === "UNAUTHENTICATED";
     change(state, isRefused ? { link: "refused", cameras: [] } : { link: "lost" });
   }
