@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 from linetrail.reading.characters import HIDDEN, Character
 from linetrail.reading.readings import CLEAR, Reading
+from linetrail.wording import same_words
 
 LEAST_ODDS = 0.02  # of all the changes together, against the reader's first choices
+LEAD = 3  # times as likely as any other match
+SPACE_WEIGHT = 0.3  # of a character's: how wide a gap must be to count is a matter of taste
 MOST_TRIED = 200  # readings
 
 Find = Callable[[str], str | None]
@@ -31,18 +34,45 @@ def steered(reading: Reading, patterns: Sequence[Find], script: str) -> Reading:
     Patterns take turns, and none undoes another's match.
     """
     for find in patterns:
-        met = [other for other in patterns if other(reading.text(script)) is not None]
-        for other in alternatives(reading):
-            text = other.text(script)
-            if all(wanted(text) is not None for wanted in (find, *met)):
-                reading = other
-                break
+        text = reading.text(script)
+        if find(text) is None:
+            met = [other for other in patterns if other(text) is not None]
+            reading = _matching(reading, find, met, script) or reading
     return reading
+
+
+def _matching(reading: Reading, find: Find, met: Sequence[Find], script: str) -> Reading | None:
+    """None also if two different matches are about as likely, as either would be a guess."""
+    best: tuple[float, str, Reading] | None = None
+    for cost, other in _ranked(reading):
+        if best and cost > best[0] + math.log(LEAD):
+            break
+        text = other.text(script)
+        match = find(text)
+        if (
+            not match
+            or _splits_a_number(match, text)
+            or any(wanted(text) is None for wanted in met)
+        ):
+            continue
+        if best and not same_words(match, best[1]):
+            return None
+        best = best or (cost, match, other)
+    return best[2] if best else None
+
+
+def _splits_a_number(match: str, text: str) -> bool:
+    before, _, after = text.partition(match)
+    return any(len(p) == 2 and p.isdigit() for p in (before[-1:] + match[0], match[-1] + after[:1]))
 
 
 def alternatives(reading: Reading) -> Iterator[Reading]:
     """The reading, and then the others that its doubts allow, the likeliest first."""
     yield reading
+    yield from (other for _, other in _ranked(reading))
+
+
+def _ranked(reading: Reading) -> Iterator[tuple[float, Reading]]:
     limit = -math.log(LEAST_ODDS)
     changes = sorted(_changes(reading.characters), key=lambda change: change.cost)
     # Each set of changes leads to two dearer ones: with the next change added, or in place of
@@ -54,12 +84,12 @@ def alternatives(reading: Reading) -> Iterator[Reading]:
         cost, chosen = heapq.heappop(queue)
         last = chosen[-1]
         if last + 1 < len(changes):
-            cost += changes[last + 1].cost
-            heapq.heappush(queue, (cost, (*chosen, last + 1)))
-            heapq.heappush(queue, (cost - changes[last].cost, (*chosen[:-1], last + 1)))
+            dearer = cost + changes[last + 1].cost
+            heapq.heappush(queue, (dearer, (*chosen, last + 1)))
+            heapq.heappush(queue, (dearer - changes[last].cost, (*chosen[:-1], last + 1)))
         made = [changes[index] for index in chosen]
         if len({(change.place, change.symbol is None) for change in made}) == len(made):
-            yield _changed(reading, made)
+            yield cost, _changed(reading, made)
 
 
 def _changes(characters: Sequence[Character]) -> Iterator[Change]:
@@ -73,7 +103,7 @@ def _changes(characters: Sequence[Character]) -> Iterator[Change]:
                     yield Change(cost, place, symbol, min(probability / (1 - first), 1.0))
         doubt = min(character.space, 1 - character.space)
         if doubt > LEAST_ODDS and place < len(characters) - 1:
-            yield Change(math.log((1 - doubt) / doubt), place, None)
+            yield Change(SPACE_WEIGHT * math.log((1 - doubt) / doubt), place, None)
 
 
 def _changed(reading: Reading, changes: Sequence[Change]) -> Reading:

@@ -36,7 +36,7 @@ def steer(read, *patterns):
 @pytest.mark.parametrize(
     ("read", "expected"),
     [
-        (reading("A812 CDE", {1: (0.7, {"3": 0.2, "R": 0.03, "B": 0.07})}), "AB12 CDE"),
+        (reading("A812 CDE", {1: (0.7, {"3": 0.2, "R": 0.02, "B": 0.08})}), "AB12 CDE"),
         (reading("A8I2 CDE", {1: (0.6, {"B": 0.4}), 2: (0.7, {"1": 0.3})}), "AB12 CDE"),
         (reading("IAB12 CDE", {0: (0.6, {})}), "AB12 CDE"),
         (reading("AB12 CDE", spaces={0: 0.6}), "AB12 CDE"),
@@ -56,12 +56,18 @@ def test_a_pattern_chooses_among_the_readers_doubts(read, expected):
         reading("A B12 CDE"),
         reading("AB1 CDE", {2: (0.5, {"7": 0.5})}),
         reading("A8I2 CDE", {1: (0.9, {"B": 0.1}), 2: (0.9, {"1": 0.1})}),
+        reading("A812 CDE", {1: (0.5, {"R": 0.2, "B": 0.3})}),
         reading("AB12 CDE", {1: (0.5, {"R": 0.45})}),
     ],
-    ids=["clear", "no such rival", "a clear space", "missing", "too unlikely", "it matches"],
+    ids=["clear", "no such rival", "a clear space", "missing", "unlikely", "a toss-up", "a match"],
 )
 def test_nothing_is_invented_or_overruled(read):
     assert steer(read, PLATE) == read.text()
+
+
+def test_steering_makes_no_match_of_a_part_of_a_longer_number():
+    assert steer(reading("12S4", {2: (0.6, {"5": 0.4})}), r"\d{4}") == "1254"
+    assert steer(reading("12S46", {2: (0.6, {"5": 0.4})}), r"\d{4}") == "12S46"
 
 
 def test_one_pattern_does_not_undo_the_match_of_another():
