@@ -1,5 +1,6 @@
 """The guide's way from a camera to a notification, and the asyncio example."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import yaml
 from linetrail import Store
 from tests.support.clips import clip
 from tests.support.programs import LINETRAIL, ROOT, eventually
+from tests.support.server import camera_table
 from tests.support.sightings import index
 
 PAGE = (ROOT / "docs/guide.md").read_text() + (ROOT / "docs/history.md").read_text()
@@ -27,6 +29,7 @@ def test_a_camera_gives_a_stored_searchable_and_notified_plate(
     http_camera.text = "AB12 CDE"
     [told] = eventually(broker.sightings)
     assert (told["stage"], told["text"], told["lists"]) == ("new", "AB12 CDE", ["staff"])
+    assert told["values"] == {"plate": "AB12 CDE"}
     assert eventually(lambda: receiver.taken("hook"))[0]["data"] == told
     assistant = yaml.safe_load(re.search(r"```yaml\n(.*?)```", PAGE, re.S)[1])
     assert set(re.findall(r"linetrail/[\w/]+", str(assistant))) <= dict(broker.messages).keys()
@@ -61,3 +64,24 @@ def test_a_moment_is_found_cut_out_and_forgotten(tmp_path):
         assert (tmp_path / re.search(r"clips/\S+mp4", PAGE)[0]).is_file() and not list(
             store.search()
         )
+
+
+def test_a_cameras_field_reaches_the_broker_the_store_and_prometheus(
+    start_server, http_camera, broker, tmp_path
+):
+    field = r"fields = { number = { region = '20,50,300,110', pattern = '\d+' } }"
+    config = f'mqtt.url = "{broker.url}"\n' + camera_table("gate", http_camera.url(), field)
+    server = start_server("--store", path := tmp_path / "history.db", config=config)
+
+    def published():
+        return [json.loads(row)["value"] for row in broker.payloads("gate/field/number")]
+
+    for number in 12, 13:
+        http_camera.text = f"GATE {number}"
+        eventually(lambda: str(number) in published())  # noqa: B023
+        assert server.metric("field_value", camera="gate", field="number") == number
+    server.process.terminate()
+    assert server.process.wait() == 0
+    with Store(path) as store:
+        stored = [change.value for change in store.field_values()]
+    assert list(filter(None, stored)) == ["12", "13"] and stored[-1] is None
