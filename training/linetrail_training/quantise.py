@@ -20,9 +20,6 @@ from onnxruntime.quantization import (
 from linetrail.geometry import Array
 from linetrail_training.layers import INPUT_MIDDLE, INPUT_SPREAD
 
-# A layer's range is that of a usual picture, so that a rare peak does not coarsen all the rest.
-CALIBRATION = {"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.02}
-
 
 class Samples(CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, name: str, pictures: Iterable[Array]) -> None:
@@ -53,7 +50,6 @@ def quantise(source: Path, target: Path, pictures: Iterable[Array]) -> None:
             reduce_range=True,
             activation_type=QuantType.QUInt8,
             nodes_to_quantize=convolutional_part(graph),
-            extra_options=CALIBRATION,
         )
         quantize_dynamic(whole, whole, ["MatMul"], per_channel=True, reduce_range=True)
         logging.disable(logging.NOTSET)
