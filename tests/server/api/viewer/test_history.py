@@ -8,12 +8,13 @@ import pytest
 from playwright.sync_api import expect
 
 from linetrail import Options, Store
-from linetrail.events import GapReason, Summary
+from linetrail.events import FrameResult, GapReason, Summary
 from linetrail.history import gaps
 from linetrail.history.library import Library
 from linetrail.history.records import CameraGap
+from linetrail.history.schema import cameras
 from tests.support.browser import LINES, download_rows, shows_sign
-from tests.support.clips import encode, jpeg, sign
+from tests.support.clips import SIZE, encode, jpeg, sign
 from tests.support.programs import eventually, free_port
 from tests.support.server import Server, camera_table
 from tests.support.sightings import NOW, record, seen, sighting
@@ -40,6 +41,8 @@ def add_cameras(store):
     hours = {"BEFORE": -12.1, "EARLY": -11.9, "MIDDAY": 0.1, "LATE": 11.9, "AFTER": 12.1}
     record(store, *(seen(text, "old", NOW - noon - 3600 * at) for text, at in hours.items()))
     with store.database.writing() as connection:
+        is_old = cameras.c.name == "old"
+        connection.execute(cameras.update().where(is_old).values(known_since=noon - 2 * DAY))
         gaps.add(connection, CameraGap("gate", NOW - 1000, NOW - 900, GapReason.DISCONNECTED))
         gaps.add(connection, CameraGap("old", noon + 3700, noon + 4000, GapReason.DISCONNECTED))
 
@@ -51,6 +54,7 @@ def add_videos(store, folder):
     for name, texts in ("film.ts", ["FILM 1", "FILM 2"]), ("swapped.ts", ["SWAPPED"]):
         (folder / name).write_bytes(encode(signs, rate=5))
         with Library(store, Options()).indexing(folder / name) as see:
+            see(FrameResult(0, 0.0, *SIZE, ()))
             for second, text in enumerate(texts):
                 see(sighting(text, start=second, picture=jpeg(sign("STILL"))))
             see(Summary(True, 1))
@@ -169,7 +173,7 @@ def test_a_day_is_all_of_that_day_in_the_list_the_timeline_and_the_table(archive
     expect(page.locator("#until-day")).to_have_value(f"{NOON:%F}")
     expect(page.locator("#until-time")).to_have_value("")
     lane = page.locator("#lanes button")
-    expect(lane).to_have_accessible_name(re.compile(r"old \(removed\): 3 hits, \d gaps?"))
+    expect(lane).to_have_accessible_name("old (removed): 3 hits, 1 gap")
     width = lane.bounding_box()["width"]
     lane.hover(position={"x": width * 13.25 / 24, "y": 5})
     expect(page.locator("#aimed")).to_contain_text("13:30:00 · 0 hits · 17% not watched")

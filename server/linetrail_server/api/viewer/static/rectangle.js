@@ -58,7 +58,7 @@ function settingOf({ use, edges, label, pattern }, isCamera) {
 function optionsOf({ use, edges, label, pattern }, language) {
   const region = { ...sharesOf(edges), relative: true };
   return use === "field"
-    ? { language, fields: [{ name: label, region, pattern: pattern || undefined }] }
+    ? { language, onlyFields: true, fields: [{ name: label, region, pattern: pattern || undefined }] }
     : { language, read: true, selection: { regions: [region] } };
 }
 
