@@ -17,7 +17,7 @@ from linetrail.text.grouping import IN_STEP
 
 ESCAPES = {Format.SRT: srt_text, Format.VTT: vtt_text, Format.ASS: ass_text}
 LOGO_SECONDS = 30.0  # an overlay that stays longer is nothing to warn about
-FONT_SIZE = 1.15  # thicknesses: ASS measures a font with the space between its rows
+FONT_SIZE = 1.35  # thicknesses: ASS measures a font with the space between its rows
 
 log = logging.getLogger("linetrail")
 
