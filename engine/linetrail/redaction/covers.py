@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from itertools import pairwise
 
@@ -17,6 +18,8 @@ from linetrail.redaction.lives import Life
 ACROSS = 0.25  # above and below the line
 PAST_THE_END = 0.6  # where a mark or a faint letter may lie outside the outline
 BESIDE_A_WORD = 0.15
+BESIDE_A_PASSING_WORD = 1.0  # the words of a line that was read in parts are placed less well
+LAG = 0.25  # of a frame's movement, by which an outline may be off
 LEAST_ACROSS = 2.5  # pixels: compression smears small text by as much
 
 ON_THE_EDGE = 2.0  # pixels from the picture's edge: an end so near may have been cut off there
@@ -37,9 +40,13 @@ class HiddenPart:
         self._latest: tuple[Polygon, Ribbon] | None = None
         self._reversed: set[int] = set()
         self._whole: Ribbon | None = None
+        self._beside = BESIDE_A_WORD
         if span != WHOLE:
             self._reversed = _reversed_frames(life)
             self._whole = self._whole_line()
+            ends = (self._cut_ends(self._outline(i), i) for i in (self.first, self.last))
+            if any(map(any, ends)):
+                self._beside = BESIDE_A_PASSING_WORD
 
     def cover(self, frame: int) -> Ribbon:
         """Across the frames on which it was hidden or not analysed, it moves evenly."""
@@ -66,10 +73,19 @@ class HiddenPart:
         if reaches_the_edge(line, self._sizes[frame]):  # which may have made it thinner
             thickness = max(thickness, self._life.ribbon().thickness)
         start, end = self._extent(line, frame)
-        start -= thickness * (BESIDE_A_WORD if self._span[0] > 0 else PAST_THE_END)
-        end += thickness * (BESIDE_A_WORD if self._span[1] < 1 else PAST_THE_END)
-        across = max(ACROSS * thickness, LEAST_ACROSS) / max(line.thickness, 1.0)
+        lag = min(LAG * self._speed(frame), thickness / 2)
+        start -= lag + thickness * (self._beside if self._span[0] > 0 else PAST_THE_END)
+        end += lag + thickness * (self._beside if self._span[1] < 1 else PAST_THE_END)
+        across = max(ACROSS * thickness + lag, LEAST_ACROSS) / max(line.thickness, 1.0)
         return line.stretched(start, end).padded(0, across)
+
+    def _speed(self, frame: int) -> float:
+        """In pixels a frame, of its faster end."""
+        now = self._life.outlines[frame]
+        before = self._life.outlines.get(frame - 1, now)
+        return max(
+            math.dist(now[i], before[j]) for i, j in ((0, 0), (len(now) // 2, len(before) // 2))
+        )
 
     def _extent(self, line: Ribbon, frame: int) -> Span:
         """From where to where along this frame's outline the span lies, in pixels."""
@@ -84,7 +100,7 @@ class HiddenPart:
         moves = np.linalg.norm(line.centre[[0, -1]] - whole.centre[[0, -1]], axis=1)
         in_place = (moves < SAME_POINT * whole.thickness).tolist()
         has_start, has_end = is_cut[::-1] if any(is_cut) else in_place
-        lengths = [max(whole.length, length), max(whole.aspect * line.thickness, length)]
+        lengths = [whole.length, max(whole.aspect * line.thickness, length)]
         from_start = [share * full for share in (start, end) for full in lengths]
         from_end = [length - (1 - share) * full for share in (start, end) for full in lengths]
         if has_start != has_end:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
@@ -20,6 +20,7 @@ Found = Iterator[tuple[Life, Slice]]
 MOST_PARTS = 4  # lines that one match can run across
 BROKEN_WORD = re.compile(r"[@/_-]\n|\.\n[a-z\d]|\n[@.]")  # at a row's end
 SAME_PLACE_SCORE, SAME_TEXT_SCORE = 60, 80  # percent alike
+KNOWN_SHARE = 0.8
 SHORTEST_PIECE = 3  # characters
 REMEMBERED_SECONDS = 30.0  # how far from a match its pieces and misreadings are looked for
 PERIOD_SECONDS = 10.0  # of the index by time, which keeps a long video's cost in proportion
@@ -30,23 +31,34 @@ def matches(lives: Lives, patterns: list[str]) -> dict[Life, list[Slice]]:
     read = [life for life in lives.by_id.values() if life.text]
     following = followers(read)
     found: list[tuple[Life, Slice]] = []
+    hinted: list[tuple[Life, Slice]] = []
     for finder in map(Finder, patterns):
-        found += _in_each_line(read, finder)
-        found += (match for life in read for match in _across_lines(life, following, finder))
+        near = cache(finder.near)
+        for life in read:
+            found += ((life, span) for span in near(life.text))
+            found += _across_lines(life, following, finder)
+            hinted += _in_other_readings(life, near)
+    hinted += _echoes([*found, *hinted], read, lives)
     spans: dict[Life, list[Slice]] = defaultdict(list)
-    for life, span in [*found, *_echoes(found, read, lives)]:
+    for life, span in found:
+        spans[life].append(span)
+    # A hint at a match that is known already would only blur its ends.
+    news = [(life, span) for life, span in hinted if not _is_known(span, spans.get(life, []))]
+    for life, span in news:
         spans[life].append(span)
     return {life: merged(its) for life, its in spans.items()}
 
 
-def _in_each_line(read: list[Life], finder: Finder) -> Found:
-    near = cache(finder.near)
-    for life in read:
-        yield from ((life, span) for span in near(life.text))
-        for reading in life.readings - {life.text}:
-            for start, end in near(reading):
-                place = _place_of(reading[start:end], life.text, SAME_PLACE_SCORE)
-                yield life, place or (0, len(life.text))
+def _in_other_readings(life: Life, near: Callable[[str], list[Slice]]) -> Found:
+    for reading in life.readings - {life.text}:
+        for start, end in near(reading):
+            place = _place_of(reading[start:end], life.text, SAME_PLACE_SCORE)
+            yield life, place or (0, len(life.text))
+
+
+def _is_known(span: Slice, known: list[Slice]) -> bool:
+    start, end = span
+    return any(min(b, end) - max(a, start) >= KNOWN_SHARE * (end - start) for a, b in known)
 
 
 def _across_lines(first: Life, following: dict[Life, Follower], finder: Finder) -> Found:

@@ -64,6 +64,11 @@ def test_one_look_that_matched_is_enough():
     assert hidden([misread], "email") == ["jo8examp1ecom"]
 
 
+def test_a_look_that_lost_a_space_does_not_take_the_next_word_along():
+    read = line("Write to jane@example.com", readings={"Write tojane@example.com"})
+    assert hidden([read], "email") == ["jane@example.com"]
+
+
 def test_a_match_can_run_across_parts_of_a_row_and_across_rows():
     lines = [line("Card 4111"), line("1111 1111", x=220), line("1111 is yours", y=130)]
     assert hidden(lines, "card") == ["4111", "1111 1111", "1111"]
