@@ -11,6 +11,7 @@ from linetrail_cli.sample_clip import RATE, SUBTITLES
 from tests.clients.cli.clips import CLIP, cues, rows
 from tests.engine.reading.signs import caption
 from tests.engine.video.encoding import as_playlist, encode
+from tests.support.installed import needs_tesseract
 
 
 def test_the_samples_subtitles_need_no_option_but_the_output(run):
@@ -23,17 +24,18 @@ def test_the_samples_subtitles_need_no_option_but_the_output(run):
 
 
 def test_a_script_that_cannot_be_spelt_is_named_with_the_option_that_reads_it(run):
-    picture, _ = caption(text := "הרכבת יוצאת מחר בבוקר", "NotoSansHebrew")
+    needs_tesseract("ben")
+    picture, _ = caption(text := "আমার সোনার বাংলা", "NotoSansBengali")
     Path("news.mp4").write_bytes(encode([picture] * 20))
     Image.fromarray(picture).save("news.png")
     for command in ("track news.mp4 -o news.srt", "detect news.png --read"):
         status, _, errors = run(command)
         assert status == 0
-        assert errors.count("seems to be Hebrew: give its language, as in --language he") == 1
+        assert errors.count("seems to be Bangla: give its language, as in --language bn") == 1
     assert Path("news.srt").read_text() == ""
-    assert run("track news.mp4 -o news.srt --language he") == (0, "", "")
+    assert run("track news.mp4 -o news.srt --language bn") == (0, "", "")
     assert [cue[2] for cue in cues("news.srt")] == [text]
-    assert text in run("detect news.png --language he")[1]
+    assert text in run("detect news.png --language bn")[1]
 
 
 def test_a_transcript_needs_no_option_but_the_output(run):
