@@ -18,7 +18,7 @@ from linetrail.redaction.lives import Life
 ACROSS = 0.25  # above and below the line
 PAST_THE_END = 0.6  # where a mark or a faint letter may lie outside the outline
 BESIDE_A_WORD = 0.15
-BESIDE_A_PASSING_WORD = 1.0  # the words of a line that was read in parts are placed less well
+BESIDE_A_PASSING_WORD = 0.75  # the words of a line that was read in parts are placed less well
 LAG = 0.25  # of a frame's movement, by which an outline may be off
 LEAST_ACROSS = 2.5  # pixels: compression smears small text by as much
 
@@ -70,22 +70,25 @@ class HiddenPart:
     def _with_margins(self, frame: int) -> Ribbon:
         line = self._outline(frame)
         thickness = max(line.thickness, 1.0)
-        if reaches_the_edge(line, self._sizes[frame]):  # which may have made it thinner
+        is_at_the_edge = reaches_the_edge(line, self._sizes[frame])
+        if is_at_the_edge:  # which may have made it thinner
             thickness = max(thickness, self._life.ribbon().thickness)
         start, end = self._extent(line, frame)
-        lag = min(LAG * self._speed(frame), thickness / 2)
+        lag = min(LAG * self._speed(frame, is_at_the_edge), thickness / 2)
         start -= lag + thickness * (self._beside if self._span[0] > 0 else PAST_THE_END)
         end += lag + thickness * (self._beside if self._span[1] < 1 else PAST_THE_END)
         across = max(ACROSS * thickness + lag, LEAST_ACROSS) / max(line.thickness, 1.0)
         return line.stretched(start, end).padded(0, across)
 
-    def _speed(self, frame: int) -> float:
-        """In pixels a frame, of its faster end."""
+    def _speed(self, frame: int, is_at_the_edge: bool) -> float:
+        """In pixels a frame. One end alone moves while a line grows, or while the other is cut."""
         now = self._life.outlines[frame]
         before = self._life.outlines.get(frame - 1, now)
-        return max(
-            math.dist(now[i], before[j]) for i, j in ((0, 0), (len(now) // 2, len(before) // 2))
+        steps = (
+            math.dist(now[0], before[0]),
+            math.dist(now[len(now) // 2], before[len(before) // 2]),
         )
+        return max(steps) if is_at_the_edge else min(steps)
 
     def _extent(self, line: Ribbon, frame: int) -> Span:
         """From where to where along this frame's outline the span lies, in pixels."""

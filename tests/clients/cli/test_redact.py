@@ -36,6 +36,14 @@ def test_all_text_is_hidden_by_default(run, options):
     assert bool(covered_frames("out.mkv")) == (not options)
 
 
+def test_subtitles_are_hidden_and_the_signs_stay(run, monkeypatch):
+    monkeypatch.setattr("linetrail_cli.sample_clip.FRAMES", 70)
+    run("sample film.mp4")
+    assert run("redact film.mp4 -o out.mp4 --subtitles --style erase")[0] == 0
+    left = " ".join(filter(None, texts(run, "out.mp4")))
+    assert "FISH MARKET" in left and "leaves" not in left and "hurry" not in left
+
+
 def test_times_choose_where_to_hide_and_cut_nothing(run):
     assert "still shows" in run("redact clip.mp4 -o out.mp4 --start 0.2 --end 0.6")[2]
     assert (len(decode("out.mp4")), covered_frames("out.mp4")) == (20, list(range(5, 15)))
