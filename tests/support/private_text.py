@@ -1,5 +1,6 @@
 """Drawn clips in which an address comes and goes in awkward ways, with the ink of every frame."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -120,7 +121,7 @@ def late_events(clip):
     for text, frames in seen.items():
         first, last = frames[0][0], frames[-1][0]
         span = first, last, first / RATE, (last + 1) / RATE
-        best = frames[len(frames) // 2]
+        best = max(frames, key=lambda seen: math.dist(*seen[1][:2]))
         events.append(Track(numbers[text], *span, *best, 1, Kind.UNKNOWN, text, words=words(text)))
     return [*events, Summary(True, FRAMES)]
 

@@ -39,11 +39,11 @@ class HiddenPart:
         self.first, self.last = self._frames[0], self._frames[-1]
         self._latest: tuple[Polygon, Ribbon] | None = None
         self._reversed: set[int] = set()
-        self._whole: Ribbon | None = None
+        self._wholes: list[Ribbon] = []
         self._beside = BESIDE_A_WORD
         if span != WHOLE:
             self._reversed = _reversed_frames(life)
-            self._whole = self._whole_line()
+            self._wholes = self._whole_lines()
             ends = (self._cut_ends(self._outline(i), i) for i in (self.first, self.last))
             if any(map(any, ends)):
                 self._beside = BESIDE_A_PASSING_WORD
@@ -73,7 +73,8 @@ class HiddenPart:
         is_at_the_edge = reaches_the_edge(line, self._sizes[frame])
         if is_at_the_edge:  # which may have made it thinner
             thickness = max(thickness, self._life.ribbon().thickness)
-        start, end = self._extent(line, frame)
+        places = [place for whole in self._wholes for place in self._extent(line, frame, whole)]
+        start, end = min(places, default=0.0), max(places, default=line.length)
         lag = min(LAG * self._speed(frame, is_at_the_edge), thickness / 2)
         start -= lag + thickness * (self._beside if self._span[0] > 0 else PAST_THE_END)
         end += lag + thickness * (self._beside if self._span[1] < 1 else PAST_THE_END)
@@ -90,10 +91,8 @@ class HiddenPart:
         )
         return max(steps) if is_at_the_edge else min(steps)
 
-    def _extent(self, line: Ribbon, frame: int) -> Span:
+    def _extent(self, line: Ribbon, frame: int, whole: Ribbon) -> Span:
         """From where to where along this frame's outline the span lies, in pixels."""
-        if (whole := self._whole) is None:
-            return 0.0, line.length
         (start, end), length = self._span, line.length
         is_cut = self._cut_ends(line, frame)
         if (slack := abs(length - whole.length)) <= SAME_POINT * whole.thickness:
@@ -113,8 +112,16 @@ class HiddenPart:
             return start * length, end * length
         return max(min(from_end), 0.0), min(max(from_start), length)
 
-    def _whole_line(self) -> Ribbon | None:
-        """The outline that the words span, or None if the line never showed all at once."""
+    def _whole_lines(self) -> list[Ribbon]:
+        """The outlines that the words may span. An outline can grow past what was read of it."""
+        if (longest := self._longest()) is None:
+            return []
+        best = self._life.ribbon()
+        is_cut = any(self._cut_ends(best, self._life.best_frame))
+        return [longest] if is_cut else [longest, best]
+
+    def _longest(self) -> Ribbon | None:
+        """None if the line never showed all at once."""
         frames = {polygon: frame for frame, polygon in self._life.outlines.items()}.values()
         lines = {frame: self._outline(frame) for frame in frames}
         uncut = [line for frame, line in lines.items() if not any(self._cut_ends(line, frame))]

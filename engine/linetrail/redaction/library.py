@@ -51,6 +51,8 @@ def redact(
     options = replace(options or Options(), read=True)
     if options.live:
         raise OptionError("redaction needs every frame, so it cannot be live")
+    if subtitles and is_video and options.selection.regions:  # all text there is a cue, as in SRT
+        redaction = Redaction(style=redaction.style)
     if events is not None and isinstance(events, Detection) == is_video:
         raise OptionError("a video takes events, and a picture takes its Detection")
     with one_thread:

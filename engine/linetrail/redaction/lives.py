@@ -38,10 +38,12 @@ class Life:
     readings: set[str] = field(default_factory=set)  # every other wording that it had
     kind: Kind = Kind.UNKNOWN
     is_subtitle: bool = False
+    best_outline: Polygon = ()  # as it was read, which its frame's may have outgrown
 
     def ribbon(self, frame: int | None = None) -> Ribbon:
         """Its outline on one of its frames, or on its best."""
-        points = np.array(self.outlines[self.best_frame if frame is None else frame], float)
+        best = self.best_outline or self.outlines[self.best_frame]
+        points = np.array(best if frame is None else self.outlines[frame], float)
         half = len(points) // 2
         return Ribbon(points[:half], points[: half - 1 : -1])
 
@@ -87,17 +89,21 @@ class Lives:
 
 
 def _extend(life: Life, frame: FrameResult, polygon: Polygon) -> None:
-    if len(polygon) < 4 or len(polygon) % 2:
-        raise InputError("an outline must have as many points along its top as along its bottom")
     if not life.outlines:
         life.start, life.best_frame = frame.time, frame.frame
     elif polygon == (latest := life.outlines[next(reversed(life.outlines))]):
         polygon = latest  # a line at rest then takes no memory for its outlines
-    life.outlines[frame.frame], life.end = polygon, frame.time
+    life.outlines[frame.frame], life.end = _checked(polygon), frame.time
+
+
+def _checked(polygon: Polygon) -> Polygon:
+    if len(polygon) < 4 or len(polygon) % 2:
+        raise InputError("an outline must have as many points along its top as along its bottom")
+    return polygon
 
 
 def _finish(life: Life, track: Track) -> None:
     life.text, life.words, life.kind = track.text or "", track.words, track.kind
     life.readings.update(track.readings)
     if track.best_frame in life.outlines:
-        life.best_frame = track.best_frame
+        life.best_frame, life.best_outline = track.best_frame, _checked(track.polygon)

@@ -8,7 +8,7 @@ import pytest
 import linetrail
 from linetrail.events import FrameResult, Track
 from tests.engine.video.encoding import decode
-from tests.support.private_text import SCENES, draw, faults, late_events
+from tests.support.private_text import SCENES, draw, faults, late_events, words
 
 
 @pytest.fixture
@@ -44,6 +44,14 @@ def test_frames_on_which_a_line_was_lost_are_covered_too(mattes):
         for event in late_events(clip)
     ]
     assert faults(clip, mattes(clip, events))[0] == []
+
+
+def test_an_outline_may_have_grown_past_the_words_that_were_read(mattes):
+    clip = draw("typed")
+    *frames, track, summary = late_events(clip)
+    text, polygon = clip.rows[0][0].text[:34], frames[32].lines[0].polygon
+    track = replace(track, text=text, words=words(text), best_frame=32, polygon=polygon)
+    assert faults(clip, mattes(clip, [*frames, track, summary]))[0] == []
 
 
 def test_a_line_whose_words_have_no_places_is_hidden_whole(mattes):
