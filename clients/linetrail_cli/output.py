@@ -18,7 +18,7 @@ from linetrail.export.escaping import printable
 from linetrail.export.files import partial_of
 from linetrail.export.output import is_finished
 from linetrail.export.rows import Result
-from linetrail.options import Options
+from linetrail.options import Field, Options
 from linetrail_cli.resume import is_made_from, noting
 from linetrail_cli.sources import Source
 from linetrail_cli.turns import Turns
@@ -49,12 +49,14 @@ class Outputs:
         all_cues: bool = False,
         resume: bool = False,
         has_library: bool = False,
+        fields: Iterable[Field] = (),
     ) -> None:
         pairs = [] if has_library and not (paths or formats) else _paired(paths, formats)
         self._plans = [_plan(sources, *pair, resume) for pair in pairs]
         self._resume = resume
         is_camera = any(source.is_camera for source in sources)
-        self._open = partial(Export, live=live, camera=is_camera, all_cues=all_cues)
+        names = [field.name for field in fields]
+        self._open = partial(Export, live=live, camera=is_camera, all_cues=all_cues, fields=names)
         shared = [plan for plan in self._plans if not plan.own_paths]
         if sum(plan.path is None for plan in shared) > 1:
             raise OptionError("only one format can go to standard output: give each its own -o")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -114,6 +115,7 @@ def track(
     store, output = split_off_library(output)
     if store and not read:
         raise OptionError("a library holds words: leave out --no-read")
+    fields = tuple(map(Field.parse, field or ()))
     outputs = Outputs(
         sources,
         output,
@@ -122,6 +124,7 @@ def track(
         all_cues=bool(region),
         resume=resume,
         has_library=bool(store),
+        fields=fields,
     )
     options = Options(
         method=method,
@@ -133,11 +136,13 @@ def track(
         patterns=shared.named(pattern, "--pattern", "REGEX"),
         gesture=shared.gesture(tap, swipe, seconds(at or start)),
         fps=fps,
-        fields=tuple(map(Field.parse, field or ())),
+        fields=fields,
         language=language,
     )
     options = outputs.needs(options)
     shared.check_reading(read, options, reader_model)
+    if set(outputs.formats) == {Format.SERIES} and not (annotate or store):
+        options = replace(options, only_fields=True)  # nothing would show the tracks
     annotated = _annotated_paths(sources, annotate, options, resume) if annotate else {}
     protect(sources, [*outputs.paths, *annotated.values()])
     if resume:
@@ -153,8 +158,9 @@ def track(
             s for s in sources if s in annotated or s in to_index or not outputs.are_finished(s)
         ]
         jobs = job_count(jobs, sources, threads, options.live)
-        is_held = outputs.on_terminal in (Format.TABLE, Format.SRT, Format.VTT, Format.MD)
-        wants_bar = not outputs.on_terminal or (is_held and not options.live)
+        printed = outputs.on_terminal
+        is_held = printed is Format.TABLE or bool(printed and printed.is_made_of_sightings)
+        wants_bar = not printed or (is_held and not options.live)
 
         with (
             open_backend(server, models, threads, reader_model) as backend,

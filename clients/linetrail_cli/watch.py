@@ -59,7 +59,7 @@ def _follow(
 ) -> None:
     """`options` is None for a camera that the server does not know, and is about to refuse."""
     source = Source(name, name, Path(name), is_camera=True)
-    outputs = Outputs([source], paths, formats)
+    outputs = Outputs([source], paths, formats, fields=options.fields if options else ())
     protect([], outputs.paths)
     for format in outputs.formats:
         if options and (needed := format.needs(options)) != options:
