@@ -41,8 +41,8 @@ def add_cameras(store):
     hours = {"BEFORE": -12.1, "EARLY": -11.9, "MIDDAY": 0.1, "LATE": 11.9, "AFTER": 12.1}
     record(store, *(seen(text, "old", NOW - noon - 3600 * at) for text, at in hours.items()))
     with store.database.writing() as connection:
-        is_old = cameras.c.name == "old"
-        connection.execute(cameras.update().where(is_old).values(known_since=noon - 2 * DAY))
+        watched = {"known_since": noon - 2 * DAY, "watched_until": noon + DAY}
+        connection.execute(cameras.insert().values(name="old", stream_id="s1", **watched))
         gaps.add(connection, CameraGap("gate", NOW - 1000, NOW - 900, GapReason.DISCONNECTED))
         gaps.add(connection, CameraGap("old", noon + 3700, noon + 4000, GapReason.DISCONNECTED))
 
@@ -158,7 +158,7 @@ def test_a_day_is_all_of_that_day_in_the_list_the_timeline_and_the_table(archive
     expect(lanes).to_have_text(
         ["Files", "gate (removed)", "new", "old (removed)", "yard (removed)"]
     )
-    expect(page.locator(".gap", has_text="new has never connected")).to_be_visible()
+    expect(page.locator(".gap", has_text="new has not connected")).to_be_visible()
     page.select_option("#cameras", label="old (removed)")
     for end in "since", "until":
         page.fill(f"#{end}-day", f"{NOON:%F}")

@@ -47,7 +47,8 @@ const ofHit = (hit) => ({
 function ofGap({ camera, since, until, reason, ongoing }) {
   const gap = { id: `${camera} ${reason} ${since}`, isGap: true };
   if (ongoing && reason === "missed") {
-    return { ...gap, words: `${camera} has never connected`, detail: "", time: Infinity };
+    const detail = "as far back as the history goes";
+    return { ...gap, words: `${camera} has not connected`, detail, time: Infinity };
   }
   const words = `${camera} ${GAPS[reason]}`;
   if (ongoing) return { ...gap, words, detail: `since ${localTime(since)}`, time: Infinity };
