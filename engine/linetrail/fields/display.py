@@ -70,12 +70,12 @@ class Display:
         """Read the line where it was last found, unless its pixels stand."""
         if self._seen and self._seen[1].stands_in(_part(pixels, self._seen[0])):
             return self._seen[2]
-        if not self._line or self._recogniser.decides_alone:
+        if not self._line:
             return Look()
         ribbon = self._line.followed(pixels)
         self.has_moved |= math.dist(ribbon.middle, self._line.ribbon.middle) > ribbon.thickness / 4
         cell = self._read(_as_frame(pixels), ribbon)
-        return self._remembered(Look(self._value(cell)), pixels, cell.ribbon)
+        return self._remembered(self._quick_look(cell), pixels, cell.ribbon)
 
     def search(self, pixels: Array) -> Look:
         """Find the largest line with a value. A second opinion helps if none is sure."""
@@ -135,8 +135,8 @@ class Display:
         return value.confidence if value else 0.0, cell.quality
 
     def _considered(self, cell: Cell, frame: Frame) -> Cell:
-        is_plain = not cell.reading or Look(self._value(cell)).is_sure
-        if is_plain and not self._recogniser.decides_alone:
+        is_blank = not cell.reading and not self._recogniser.decides_alone
+        if is_blank or self._quick_look(cell).is_sure:
             return cell
         inscription = Inscription(keeps_pixels=True)
         inscription.add(cell, frame)
@@ -145,6 +145,12 @@ class Display:
             return cell
         ribbon = cell.ribbon.padded(strips.MARGIN_ALONG, 0)  # that of the opinion's strip
         return replace(cell, ribbon=ribbon, reading=inscription.reading(self._recogniser))
+
+    def _quick_look(self, cell: Cell) -> Look:
+        """In a language that needs another recogniser, ours still reads plain digits best."""
+        value = self._value(cell)
+        is_beyond_it = value and self._recogniser.decides_alone and not value.text.isascii()
+        return Look(None if is_beyond_it else value)
 
     def _value(self, cell: Cell) -> Value | None:
         reading, is_cut = self._inside(cell)

@@ -106,7 +106,7 @@ class Settler:
         stands = (list(same) for _, same in groupby(run, key=lambda moment: moment.look))
         clear = [same for same in stands if same[0].confidence >= CLEAR and len(same) > 1]
         stood = [same[0].shot for same in clear if _seconds(same) >= STOOD]
-        if not is_unbroken or not stood:
+        if not is_unbroken or not stood or stood[0].is_filled_in:
             return False
         later = (moment.shot for moment in self.unsettled if moment.shot.time > last)
         return not any(stood[0].is_blend_of(self._seen, shot) for shot in later if self._seen)

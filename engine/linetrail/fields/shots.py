@@ -34,6 +34,7 @@ class Shot:
     time: float
     pixels: Array  # BGR
     ink: Array  # how much of it is in each of a few large cells
+    is_filled_in: bool = False  # from the frames around it
 
     def is_blend_of(self, before: Shot, after: Shot) -> bool:
         """Whether it is a stage of a fade between them: a slow LCD shows 9 between 4 and 5."""
@@ -113,7 +114,9 @@ class Shots:
         # A lamp is on if it is lit both before and after, which keeps each change on its frame.
         sides = [side for side in (before, after) if side[-1].time - side[0].time > BLINK / 2]
         brightest = [reduce(cv2.max, (s.pixels for s in side)) for side in sides]
-        return replace(shot, pixels=reduce(cv2.min, brightest)) if sides else shot
+        return (
+            replace(shot, pixels=reduce(cv2.min, brightest), is_filled_in=True) if sides else shot
+        )
 
 
 def _ink(luma: Array) -> Array:

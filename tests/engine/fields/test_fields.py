@@ -49,6 +49,11 @@ def test_without_a_pattern_the_value_is_the_whole_line():
     assert changes(pictures, None) == [(0, "Gate open"), (12, "Gate closed")]
 
 
+def test_digits_are_read_in_a_language_that_has_another_recogniser():
+    pictures = showing(("12:30", 12), ("12:31", 12))
+    assert changes(pictures, CLOCK, language="hi") == [(0, "12:30"), (12, "12:31")]
+
+
 def test_a_number_may_grow_and_take_a_sign():
     pictures = showing(("7", 12), ("-12846", 12), ("3", 12))
     assert changes(pictures, r"-?\d+") == [(0, "7"), (12, "-12846"), (24, "3")]
