@@ -127,7 +127,9 @@ class HiddenPart:
         uncut = [line for frame, line in lines.items() if not any(self._cut_ends(line, frame))]
         longest = max(uncut or lines.values(), key=lambda line: line.length)
         as_long = [i for i in lines.values() if i.length >= (1 - SAME_LENGTH) * longest.length]
-        if self._life.kind is Kind.SCROLLING and len(as_long) < len(lines):
+        _, off_its_row = longest.locate(np.array([line.middle for line in lines.values()]))
+        is_ticker = self._life.kind is Kind.SCROLLING and off_its_row.max() < longest.thickness
+        if is_ticker and len(as_long) < len(lines):
             # A ticker that is longer than its panel fills it, and its outline then stands still.
             travel = np.ptp([line.middle for line in as_long], axis=0).max()
             return longest if uncut and travel > longest.thickness else None
