@@ -51,6 +51,8 @@ OUTSIDE_THE_ALPHABET = {
     "Khmer": ("km", "Khmer"),
     "Georgian": ("ka", "Georgian"),
 }
+COLUMNS = "Characters right", "Exact", "Sure", "Characters right when sure", "Marked as foreign"
+SURE = 0.9  # a reading's confidence
 FONT_SIZES = 24, 48  # px: the subtitles of 480p to 1080p video
 FRAME_WIDTH = 30  # font sizes
 COLOURS = (255, 255, 255), (255, 255, 255), (60, 230, 250)  # BGR
@@ -108,13 +110,20 @@ def captions(
 
 
 def scores(reader: Reader, strips: list[tuple[Array, str]]) -> list[str]:
-    """Characters right, captions exact, and captions of which nothing was read."""
-    pairs = [(literal(reader.read(strip).text()), literal(text)) for strip, text in strips]
-    errors = sum(Levenshtein.distance(said, text) for said, text in pairs)
-    right = 1 - errors / sum(len(text) for _, text in pairs)
-    exact = np.mean([said == text for said, text in pairs])
-    unread = np.mean([not said for said, _ in pairs])
-    return [f"{right:.3f}", f"{exact:.2f}", f"{unread:.2f}"]
+    """One cell for each of the COLUMNS."""
+    readings = [reader.read(strip) for strip, _ in strips]
+    texts = [literal(text) for _, text in strips]
+    pairs = zip(readings, texts, strict=True)
+    errors = np.array([Levenshtein.distance(literal(said.text()), text) for said, text in pairs])
+    lengths = np.array([len(text) for text in texts])
+    sure = np.array([reading.confidence >= SURE for reading in readings])
+    return [
+        f"{1 - errors.sum() / lengths.sum():.3f}",
+        f"{np.mean(errors == 0):.2f}",
+        f"{sure.mean():.2f}",
+        f"{1 - errors[sure].sum() / lengths[sure].sum():.3f}" if sure.any() else "",
+        f"{np.mean([reading.is_foreign for reading in readings]):.2f}",
+    ]
 
 
 def main(
@@ -130,4 +139,4 @@ def main(
     for name, (locale, scripts) in (LANGUAGES | OUTSIDE_THE_ALPHABET).items():
         if strips := list(captions(sentences(messages / locale, scripts), faces, pictures, count)):
             rows.append([name, len(strips), *scores(network, strips)])
-    table(["Language", "Captions", "Characters right", "Exact", "Unread"], rows)
+    table(["Language", "Captions", *COLUMNS], rows)
