@@ -12,7 +12,7 @@ from linetrail.events import Kind, Polygon
 from linetrail.geometry import Array, Size, Span
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.redaction.choice import WHOLE
-from linetrail.redaction.lives import Life
+from linetrail.redaction.lives import Life, Lives
 
 # Margins, in thicknesses.
 ACROSS = 0.25  # above and below the line
@@ -24,6 +24,8 @@ LEAST_ACROSS = 2.5  # pixels: compression smears small text by as much
 
 ON_THE_EDGE = 2.0  # pixels from the picture's edge: an end so near may have been cut off there
 SAME_LENGTH, SAME_ASPECT = 0.03, 0.12  # shares by which two outlines of a whole line can differ
+NEARBY = 10.0  # seconds from an unread track, in which another may have read its line
+READ_SHARE = 0.8  # of its cover's length, that the other must span
 SAME_POINT = 0.5  # thicknesses
 
 
@@ -33,8 +35,14 @@ class HiddenPart:
     Wherever it is unclear which part that is, the cover takes in every possibility.
     """
 
-    def __init__(self, life: Life, span: Span, sizes: dict[int, Size]) -> None:
-        self._life, self._span, self._sizes = life, span, sizes
+    def __init__(self, life: Life, span: Span, lives: Lives) -> None:
+        others = () if life.text else lives.by_id.values()
+        self._read_nearby = [
+            other
+            for other in others
+            if other.text and other.start - NEARBY < life.end and life.start < other.end + NEARBY
+        ]
+        self._life, self._span, self._sizes = life, span, lives.sizes
         self._frames = list(life.outlines)
         self.first, self.last = self._frames[0], self._frames[-1]
         self._latest: tuple[Polygon, Ribbon] | None = None
@@ -60,6 +68,14 @@ class HiddenPart:
         a, b = (ribbon.resampled(max(len(a.top), len(b.top))) for ribbon in (a, b))
         share = (frame - earlier) / (later - earlier)
         return Ribbon(a.top + share * (b.top - a.top), a.bottom + share * (b.bottom - a.bottom))
+
+    def is_read_elsewhere(self, frame: int, cover: Ribbon) -> bool:
+        """Whether a track with words has taken over this unread line, so that those decide."""
+        lines = (other.ribbon(frame) for other in self._read_nearby if frame in other.outlines)
+        return any(
+            line.length > READ_SHARE * cover.length and len(line.rows_inside(cover.middle[None]))
+            for line in lines
+        )
 
     def _cover_on(self, frame: int) -> Ribbon:
         polygon = self._life.outlines[frame]

@@ -90,6 +90,8 @@ class _Trail:
         self._velocity = (self._velocity + cover.middle - self._cover.middle) / 2
         self._cover = cover
         if shows and not is_tracked:
+            if self._part.is_read_elsewhere(frame.index, cover):
+                return False
             covers.append(cover)
         return shows or is_tracked
 

@@ -89,7 +89,7 @@ def write_picture(files: Files, lives: Lives, redaction: Redaction) -> Redacted:
 
 def _hidden_parts(lives: Lives, redaction: Redaction) -> tuple[list[HiddenPart], Redacted]:
     chosen = choose(lives, redaction)
-    parts = [HiddenPart(life, span, lives.sizes) for life in chosen for span in chosen[life]]
+    parts = [HiddenPart(life, span, lives) for life in chosen for span in chosen[life]]
     return parts, Redacted(len(chosen), sum(not life.text for life in chosen), 0)
 
 

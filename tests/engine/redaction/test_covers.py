@@ -54,6 +54,16 @@ def test_an_outline_may_have_grown_past_the_words_that_were_read(mattes):
     assert faults(clip, mattes(clip, [*frames, track, summary]))[0] == []
 
 
+def test_an_unread_line_is_hidden_whole_only_until_it_is_read(mattes):
+    clip = draw("passer-by")
+    events = late_events(clip)
+    for index in range(3):
+        unread = replace(events[index].lines[0], track_id=9)
+        events[index] = replace(events[index], lines=(unread,))
+    showing, lost = faults(clip, mattes(clip, events))
+    assert showing == [] and 0.05 < lost < 0.1
+
+
 def test_a_line_whose_words_have_no_places_is_hidden_whole(mattes):
     clip = draw("passer-by")
     events = [replace(e, words=()) if isinstance(e, Track) else e for e in late_events(clip)]
