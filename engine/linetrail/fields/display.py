@@ -122,6 +122,9 @@ class Display:
         """A number may have grown, so the reading goes on for as long as characters do."""
         for _ in range(MOST_SWEEPS):
             [cell] = read_cells(self._recogniser.quick, frame, ribbon, SETTING)
+            run, rise = cell.ribbon.centre[-1] - cell.ribbon.centre[0]
+            if run < -abs(rise):  # segments read as well upside down, as other digits
+                return replace(cell, ribbon=ribbon, reading=Reading())
             before, after = (ribbon.thickness * (end is End.OPEN) for end in cell.ends)
             wider = cell.ribbon.stretched(-before, cell.ribbon.length + after)
             wider = wider.stretched(*visible_span(wider, frame.size))

@@ -54,6 +54,11 @@ def test_digits_are_read_in_a_language_that_has_another_recogniser():
     assert changes(pictures, CLOCK, language="hi") == [(0, "12:30"), (12, "12:31")]
 
 
+def test_a_value_is_never_read_upside_down():
+    pictures = [cv2.rotate(printed("Gate 47"), cv2.ROTATE_180)] * 12
+    assert changes(pictures, r"Gate \d+") == [(0, None)]
+
+
 def test_a_number_may_grow_and_take_a_sign():
     pictures = showing(("7", 12), ("-12846", 12), ("3", 12))
     assert changes(pictures, r"-?\d+") == [(0, "7"), (12, "-12846"), (24, "3")]
