@@ -21,7 +21,7 @@ from linetrail_server.api.viewer.results import as_text, crop_of, message_of
 from linetrail_server.messages import Exported, ExportTask, FrameTask, Preview, ReadTask
 from linetrail_server.refusal import Code, Refusal
 
-EXPORTS = Format.CSV, Format.SRT, Format.VTT, Format.MD
+EXPORTS = Format.CSV, Format.SRT, Format.VTT, Format.ASS, Format.MD
 ADVICE_ON_FLAGS = re.compile(r"; with --[^;\"]*$")  # the page has none
 
 

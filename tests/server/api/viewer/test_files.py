@@ -158,15 +158,22 @@ def test_outlines_keep_step_with_a_video_that_starts_late(server, page):
     assert shows_sign(page, TEXTS[2])
 
 
+def subtitled(text):
+    picture = Image.new("RGB", (640, 360), (50, 70, 90))
+    ImageDraw.Draw(picture).text((320, 325), text, "white", ImageFont.load_default(24), "mm")
+    return np.asarray(picture)
+
+
 def test_downloads_are_what_the_command_writes(server, page, tmp_path):
-    video = clip("mp4", 60, texts=TEXTS)
+    cues = "Where is the last ferry?", "It has already left.", "Then we will have to walk."
+    video = encode([subtitled(cue) for cue in cues for _ in range(10)], "mp4", rate=5)
     page.goto(server.url)
     choose(page, "signs.mp4", video)
     expect(page.locator("#status")).to_contain_text("done")
     events = list(server.client.track(io.BytesIO(video), Options(read=True)))
-    for extension in "csv", "md", "vtt", "srt":
+    for extension in "csv", "md", "vtt", "srt", "ass":
         save(events, path := tmp_path / f"signs.{extension}", source="signs.mp4")
-        assert "EXIT 7" in path.read_text()
+        assert cues[1] in path.read_text()
         assert download(page, extension) == (path.name, path.read_bytes().decode())
 
 

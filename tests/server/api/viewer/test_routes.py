@@ -1,6 +1,13 @@
 """What the viewer's calls refuse."""
 
+import json
+from dataclasses import replace
+
 import pytest
+
+from linetrail.events import Cell, Direction, Kind
+from linetrail.export.rows import to_row
+from tests.support.sightings import sighting
 
 CALLS = ["cameras", "watch?name=gate", "track", "frame", "export", "redact"]
 CALLS += ["search", "hits", "picture", "timeline", "excerpt", "read"]
@@ -12,6 +19,18 @@ def test_another_sites_page_cannot_call_the_viewer(server, call):
     assert server.get(path, Origin="http://example.org")[0] == 403
     assert server.get(path, Origin="null")[0] == 403
     assert server.get(path, Origin="http://example.org", Host="example.org")[0] == 403
+
+
+def test_a_downloads_warning_names_no_option_of_the_command(server, page):
+    title = replace(sighting("Then we will walk"), kind=Kind.FIXED, direction=Direction.STILL)
+    title = replace(title, cells=(Cell(title.text, 0, title.polygon, title.start, title.end),))
+    page.goto(server.url)
+    script = """async (row) => {
+        const api = await import("./static/api.js");
+        const { signal } = new AbortController();
+        return (await api.exported(new Blob([row]), { format: "srt" }, signal)).warnings;
+    }"""
+    assert page.evaluate(script, json.dumps(to_row(title)))[-1].endswith('walk"); CSV lists it')
 
 
 def test_a_bad_request_is_told_what_is_wrong(server, page):

@@ -7,7 +7,12 @@ import { change, isFile, isLocked, state } from "./state.js";
 import { clockTime, counted } from "./words.js";
 
 const ROWS = { csv: "Table (CSV)", jsonl: "JSON Lines" };
-const WORDS = { srt: "Subtitles (SRT)", vtt: "Subtitles (WebVTT)", md: "Transcript (Markdown)" };
+const WORDS = {
+  srt: "Subtitles (SRT)",
+  vtt: "Subtitles (WebVTT)",
+  ass: "Subtitles (ASS)",
+  md: "Transcript (Markdown)",
+};
 const STYLES = { fill: "blacked out", erase: "erased" };
 
 const stemOf = (name) => name.replace(/(?<=.)\.\w+$/, "");
