@@ -31,7 +31,8 @@ function sourceFor({ view, camera }) {
   if (view !== "file" && state.hasStore && (view === "history" || !camera)) {
     return ["history", "", showHistory];
   }
-  if (camera && state.link !== "connecting") return ["camera", camera, showCamera];
+  const isDecided = view === "history" ? state.link === "up" : state.link !== "connecting";
+  if (camera && isDecided) return ["camera", camera, showCamera];
   return ["none", "", (source) => change(source, { curtain: WELCOME })];
 }
 
