@@ -21,6 +21,7 @@ from linetrail.wording import wording_key
 TOUCHING = 0.25  # of the smaller outline
 RELATED = 60  # percent alike
 COVERED = 0.6  # the share of a standing line that other words must cover to contradict it
+PLAIN = 6.0  # the log odds of a pair that needs no judging
 IN_VIEW = 1.0  # logits: between equals, the line that was in view is preferred
 
 
@@ -41,8 +42,15 @@ def associate(
 ) -> Decisions:
     """`judge` gives the log odds that each pair is the same text."""
     pairs = _gated(looks, checks, step)
-    odds = judge(list(pairs.values())) if pairs else np.zeros(0)
-    likely = {key: logit for key, logit in zip(pairs, odds, strict=True) if logit > 0}
+    odds = {
+        key: PLAIN + pair.common / pair.check.ribbon.area
+        for key, pair in pairs.items()
+        if pair.is_plainly_same
+    }
+    doubtful = {k: p for k, p in pairs.items() if k not in odds and not p.is_plainly_other}
+    if doubtful:
+        odds.update(zip(doubtful, judge(list(doubtful.values())), strict=True))
+    likely = {key: logit for key, logit in odds.items() if logit > 0}
     costs = np.zeros((len(looks), len(checks)))
     for (i, j), logit in likely.items():
         costs[i, j] = -logit - IN_VIEW * checks[j].shows

@@ -20,6 +20,7 @@ from linetrail.tracking.strokes import Difference, progress
 from linetrail.wording import same_words
 
 OTHER_INK = 0.2  # the least difference between two texts
+SURE, NEW_INK, SAME_GROUND, ABRUPT = 0.96, 0.35, 0.1, 0.9  # all of which make other words plain
 CHARACTER_REACH = 0.6  # thicknesses each way from a character's position
 
 
@@ -59,6 +60,28 @@ class Pair:
         if not self._conflicts.missing or self._difference.ink < OTHER_INK:
             return self.look
         return replace(self.look, cell=replace(self.look.cell, ends=(End.OPEN, End.OPEN)))
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether the readings differ within the part that both show."""
+        return len(self._conflicts.swapped + self._conflicts.inner) > 1
+
+    @lazy
+    def is_plainly_same(self) -> bool:
+        """The same words in the same place."""
+        reading = self.look.cell.reading
+        return bool(self.common and reading) and same_words(self._known.shown, reading.shown)
+
+    @lazy
+    def is_plainly_other(self) -> bool:
+        """At rest, a sure character became another from one frame to the next, on the same ground."""
+        found, target = self._conflicts, self.check.target
+        resized = [*found.added, *found.missing] if target.is_firm else []
+        is_sure = max([0, *found.swapped, *found.inner, *resized]) > SURE
+        if not is_sure or not (target.motion.is_resting and self.check.is_resting):
+            return False
+        has_new_ink = self._difference.ink > NEW_INK and self._difference.ground < SAME_GROUND
+        return has_new_ink and self.abruptness > ABRUPT
 
     def measurements(self) -> list[float]:
         return [*self._place(), *self._history(), *self._words(), *self._pixels()]

@@ -9,12 +9,14 @@ from linetrail.geometry.ribbon import Ribbon
 from linetrail.reading.cells import Cell
 from linetrail.reading.inscription import Inscription
 from linetrail.tracking.evidence import Evidence
+from linetrail.tracking.frames import STEP_SECONDS
 from linetrail.tracking.kinds import MotionRecord
 from linetrail.tracking.motion import Motion
 from linetrail.tracking.strokes import Strokes
 from linetrail.tracking.trail import Trail
 
 BELIEVED = 0.5  # the confidence from which a line is reported
+GRADUAL = 0.4
 STANDING = 3  # frames
 
 
@@ -64,9 +66,21 @@ class Target:
 
     @property
     def is_firm(self) -> bool:
-        """Whether its ink has stood, or two looks have read it alike."""
-        repeats = max(self.inscription.wordings.values(), default=0)
-        return self.evidence.standing >= STANDING or repeats > 1
+        """Whether two looks have read it alike, or its ink has stood.
+
+        The frames of a slow dissolve are much alike, so there it must stand for a whole step.
+        """
+        evidence = self.evidence
+        has_stood = evidence.standing >= STANDING and evidence.gradual_entry < GRADUAL
+        return has_stood or max(self.inscription.wordings.values(), default=0) > 1
+
+    @property
+    def may_be_a_blend(self) -> bool:
+        """It took another line's place and is not firm. A frame that lasts is firm by itself."""
+        if not self.evidence.replacements or self.is_firm:
+            return False
+        first, last = self.trail.first, self.trail.last
+        return last.time - first.time < STEP_SECONDS * (last.frame - first.frame + 1)
 
     @property
     def ribbon(self) -> Ribbon:

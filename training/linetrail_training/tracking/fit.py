@@ -25,7 +25,7 @@ from linetrail_training.classifiers import Samples, fit_classifier
 from linetrail_training.tracking.films import Film
 from linetrail_training.tracking.truth import Truth
 
-DECAY = {SAME: 12.0, TEXT: 8.0, RIGHT: 20.0}
+DECAY = {SAME: 6.0, TEXT: 8.0, RIGHT: 20.0}
 SLIPS = 0.06  # the share of pairs that are refused on purpose, to show how a lost line comes back
 SURE = 4.0  # the log odds with which the truth answers
 

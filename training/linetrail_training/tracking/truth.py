@@ -17,7 +17,7 @@ from linetrail.wording import same_words, wording_key
 from linetrail_training.tracking.films import Film, TrueLine
 
 SHARED = 0.4  # of the smaller outline
-DOMINANT = 0.72  # the share of the ink in a place that makes it one line's, and no blend
+DOMINANT = 0.9  # the share of the ink in a place that makes it one line's, and no blend
 SCRAP = 0.5  # of a line's length: less, with under three characters, is not worth a track
 NEARLY = 90  # percent alike: a long line with one wrong letter is still worth giving
 LONG_PART = 20  # characters: so is this much of a line that never shows whole
@@ -32,6 +32,8 @@ class Truth:
         seen = self._lines_under(pair.look.ribbon, frame)
         if known == [] and seen == []:  # a pattern is itself for as long as it is followed
             return 1.0 if pair.common and pair.check.shows else math.nan
+        if known and seen is None and not pair.is_rewritten:  # a blend that still reads as before
+            return math.nan
         if not known or not seen:
             return math.nan if known == [] and pair.common else 0.0
         ours, theirs = ({line.identity for line in lines} for lines in (known, seen))

@@ -198,7 +198,9 @@ class Lifecycle:
         if judged:
             confidences = sigmoid(self._judge.is_text(judged))
             for target, confidence in zip(judged, confidences, strict=True):
-                target.confidence = float(confidence)
+                target.confidence = (
+                    0.0 if target.may_be_a_blend and not target.id else float(confidence)
+                )
         for target in sought:
             if target.replaces and target.is_firm and target.confidence >= BELIEVED:
                 take_over(target)

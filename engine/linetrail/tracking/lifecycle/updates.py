@@ -39,11 +39,13 @@ def new_target(look: Look, frame: HeldFrame, keeps_pixels: bool) -> Target:
 
 def enter(target: Target, path: Path, rivals: Sequence[Pair], history: History) -> None:
     """Give a new line its past, as far back as that was not another's."""
-    believed = [rival for rival in rivals if rival.check.target.confidence >= BELIEVED]
+    olds = [(rival, rival.check.target) for rival in rivals]
+    believed = [rival for rival, old in olds if old.confidence >= BELIEVED or old.may_be_a_blend]
     first = max((earliest(rival, target.motion) for rival in believed), default=0)
     frames = [frame for frame in history.before_newest if frame.index >= first]
     target.trail.extend(frames, path, target.motion)
     target.evidence.standing = standing(target, frames, path)
+    target.evidence.replacements = sum(rival.check.target.motion.is_resting for rival in believed)
     target.evidence.gradual_entry = max((rival.gradualness for rival in rivals), default=0.0)
 
 
