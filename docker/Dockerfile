@@ -13,7 +13,7 @@ FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home linetrail
 COPY --from=build /opt/linetrail /opt/linetrail
 USER 10001
-# Mount a volume here to keep the recogniser, and a store such as --store history.db.
+# Mount a volume here to keep a store such as --store history.db, and any fetched recognisers.
 WORKDIR /home/linetrail
 # These addresses are not loopback, so the server starts only with LINETRAIL_TOKEN or its like.
 ENV PATH=/opt/linetrail/bin:$PATH \
