@@ -74,7 +74,7 @@ class Pair:
 
     @lazy
     def is_plainly_other(self) -> bool:
-        """At rest, a sure character became another from one frame to the next, on the same ground."""
+        """At rest, a sure character became another in one frame, on the same ground."""
         found, target = self._conflicts, self.check.target
         resized = [*found.added, *found.missing] if target.is_firm else []
         is_sure = max([0, *found.swapped, *found.inner, *resized]) > SURE
