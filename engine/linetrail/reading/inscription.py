@@ -24,6 +24,7 @@ VIEWS = 3  # kept of each part of a line
 SAME_PART = 0.7  # the share of a view's characters that another has too
 MISSING = 2  # characters that a view of the whole line may lack
 SURE = 0.88  # confidence
+CERTAIN = 0.995  # a line whose every character is this sure needs no second opinion
 SECOND_OPINION, CLOSER_LOOK = 3.0, 0.7  # weights, against all the quick looks together
 WORDINGS = 24  # remembered
 LEAST_QUALITY = 1e-4
@@ -88,7 +89,7 @@ class Inscription:
     def consult(self, recogniser: Recogniser, most: int) -> None:
         """Have up to `most` views of each part read again, until that leaves no doubt."""
         reading = self.votes.reading
-        if reading.is_clear and not recogniser.decides_alone:
+        if reading.is_clear and reading.weakest > CERTAIN and not recogniser.decides_alone:
             return
         for rank, view in enumerate(self.views):
             better = [
@@ -111,7 +112,8 @@ class Inscription:
         share /= min(len(opinions), VIEWS)
         for view, (reading, is_independent) in opinions:
             weight = share * (SECOND_OPINION if is_independent else CLOSER_LOOK)
-            ends = view.cell.ends if view.is_partial(quick) else (End.DETECTED, End.DETECTED)
+            is_part = End.OPEN in view.cell.ends and len(view.cell.reading) < len(quick)
+            ends = view.cell.ends if is_part else (End.DETECTED, End.DETECTED)
             votes.cast(reading, weight * certainty(reading.confidence), ends)
         return votes.reading
 

@@ -66,9 +66,10 @@ def associate(
             decisions.merged.append(pairs[i, j])
             found.add(j)
     decisions.new = [look for i, look in enumerate(looks) if i not in read]
-    for (_, j), pair in pairs.items():
+    labels = {i for i, j in assigned if checks[j].is_fixed}  # others may pass under these
+    for (i, j), pair in pairs.items():
         least = 0 if pair.check.has_new_ink else COVERED * pair.check.ribbon.area
-        if j not in found and pair.common > least and not pair.check.stands:
+        if j not in found and i not in labels and pair.common > least and not pair.check.stands:
             decisions.rivals.append(pair)
     return decisions
 

@@ -9,7 +9,7 @@ from linetrail.geometry import Array
 from linetrail.geometry.lazy import lazy
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.rows import on_rows
-from linetrail.reading.cells import End
+from linetrail.reading.cells import ROOM, End
 from linetrail.tracking.flow import Flow
 from linetrail.tracking.follower import Sight, follow, seek
 from linetrail.tracking.frames import HeldFrame, History, Step
@@ -64,7 +64,7 @@ class Check:
             or self.strokes.against(self.strokes_before, BODY).ink < NEW_INK_AT_REST
         )
 
-    @lazy
+    @property
     def has_new_ink(self) -> bool:
         least = NEW_INK_AT_REST if self.is_resting else NEW_INK_MOVING
         return not self.shows or self.difference.ink > least
@@ -116,4 +116,13 @@ def check_all(targets: Sequence[Target], step: Step, history: History, flow: Flo
             motion = strays[i].target.motion
             stays = [motion.pose] * len(step.frames)
             strays[i].sight = replace(strays[i].sight, motion=motion, path=stays, is_found=False)
+    _overlook_passers(checks)
     return checks
+
+
+def _overlook_passers(checks: Sequence[Check]) -> None:
+    """The ink beyond a label's ends is that of the ticker which runs under it."""
+    labels = [check for check in checks if not check.stands and check.is_fixed]
+    moving = [check.ribbon for check in checks if labels and not check.is_resting]
+    for i, _, _ in on_rows([label.ribbon.padded(ROOM, 0) for label in labels], moving):
+        labels[i].difference = labels[i].strokes.against(labels[i].strokes_before, BODY)

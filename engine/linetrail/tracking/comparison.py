@@ -21,6 +21,8 @@ from linetrail.wording import same_words
 
 OTHER_INK = 0.2  # the least difference between two texts
 SURE, NEW_INK, SAME_GROUND, ABRUPT = 0.96, 0.35, 0.1, 0.9  # all of which make other words plain
+CORE = 4  # characters that tell a line
+REMNANT = 0.3  # of a line's length
 CHARACTER_REACH = 0.6  # thicknesses each way from a character's position
 
 
@@ -66,11 +68,22 @@ class Pair:
         """Whether the readings differ within the part that both show."""
         return len(self._conflicts.swapped + self._conflicts.inner) > 1
 
+    @property
+    def is_remnant(self) -> bool:
+        """Whether the look is the little that still shows of a line at rest."""
+        is_small = self.look.ribbon.length < REMNANT * self.check.ribbon.length
+        return bool(self.common) and is_small and self.check.is_resting
+
     @lazy
     def is_plainly_same(self) -> bool:
-        """The same words in the same place."""
-        reading = self.look.cell.reading
-        return bool(self.common and reading) and same_words(self._known.shown, reading.shown)
+        """The same words in the same place, or a part of them where the line was hidden."""
+        shown, way_out = self.look.cell.reading.shown, self.check.target.exit
+        if not self.common or not shown:
+            return False
+        core = shown[1:-1]  # the edge of what hides the rest may cut a letter
+        is_part = CORE <= len(core) < len(self._known.shown) - 2 and core in self._known.shown
+        was_hidden = way_out is not None and not (way_out.was_switched_off or way_out.was_replaced)
+        return (is_part and was_hidden) or same_words(self._known.shown, shown)
 
     @lazy
     def is_plainly_other(self) -> bool:
@@ -78,7 +91,8 @@ class Pair:
         found, target = self._conflicts, self.check.target
         resized = [*found.added, *found.missing] if target.is_firm else []
         is_sure = max([0, *found.swapped, *found.inner, *resized]) > SURE
-        if not is_sure or not (target.motion.is_resting and self.check.is_resting):
+        is_at_rest = target.is_seen and target.motion.is_resting and self.check.is_resting
+        if not is_sure or not is_at_rest:
             return False
         has_new_ink = self._difference.ink > NEW_INK and self._difference.ground < SAME_GROUND
         return has_new_ink and self.abruptness > ABRUPT

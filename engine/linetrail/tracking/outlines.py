@@ -39,7 +39,8 @@ def redrawn(check: Check, look: Look, before: Cell, size: Size) -> Ribbon | None
             return near_picture(cell.ribbon.stretched(*ends) if any(hidden) else proposed, size)
     if has_new_ends and is_credible and cell.reading.is_legible:
         return near_picture(known.stretched(start, end), size)
-    return known if match and match.score < STALE else None
+    is_covered = any(hidden) and check.is_resting  # its whole template will find it again
+    return known if match and match.score < STALE and not is_covered else None
 
 
 def shown_part(ribbon: Ribbon, cell: Cell) -> Span:

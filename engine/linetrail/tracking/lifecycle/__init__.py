@@ -74,7 +74,7 @@ class Lifecycle:
                     owners[pair.look] = target
             else:
                 self._lose(check, step, rivals.get(check))
-                if pair:
+                if pair and not pair.is_remnant:
                     resumed[pair.look] = target
         for pair in decisions.fragments:
             pair.check.target.inscription.repeat(pair.fair_look.cell)

@@ -18,7 +18,8 @@ APART = 0.1  # thicknesses a frame between the speeds of lines that cannot be on
 def resume(target: Target, lost: Target, history: History) -> None:
     last, newest = lost.trail.last, history.frames[-1]
     place = next((p for f, p in lost.trail.places.items() if f.index == last.frame), None)
-    if place and not lost.has_ended:
+    has_stayed = lost.motion.is_resting and _is_inside(target, lost)
+    if place and not lost.has_ended and not has_stayed:
         travel, thickness = target.ribbon.middle - place.ribbon.middle, target.ribbon.thickness
         velocity = travel / (newest.index - last.frame)
         if len(target.trail.places) == 1 and abs(velocity).max() > APART * thickness:
@@ -47,8 +48,12 @@ def merge(target: Target, other: Target) -> None:
     other.trail, other.confidence, other.has_ended = Trail(), 0.0, True
 
 
+def _is_inside(part: Target, whole: Target) -> bool:
+    return common_area(part.ribbon, whole.ribbon) > INSIDE * part.ribbon.area
+
+
 def _can_be_one(target: Target, other: Target) -> bool:
-    is_inside = common_area(target.ribbon, other.ribbon) > INSIDE * other.ribbon.area
+    is_inside = _is_inside(other, target)
     if other.exit is None:
         drift = target.motion.travel(1) - other.motion.travel(1)
         return is_inside and abs(drift).max() < APART * target.ribbon.thickness

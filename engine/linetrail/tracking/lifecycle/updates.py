@@ -40,7 +40,7 @@ def new_target(look: Look, frame: HeldFrame, keeps_pixels: bool) -> Target:
 def enter(target: Target, path: Path, rivals: Sequence[Pair], history: History) -> None:
     """Give a new line its past, as far back as that was not another's."""
     olds = [(rival, rival.check.target) for rival in rivals]
-    believed = [rival for rival, old in olds if old.confidence >= BELIEVED or old.may_be_a_blend]
+    believed = [r for r, old in olds if old.confidence >= BELIEVED or old.evidence.replacements]
     first = max((earliest(rival, target.motion) for rival in believed), default=0)
     frames = [frame for frame in history.before_newest if frame.index >= first]
     target.trail.extend(frames, path, target.motion)
