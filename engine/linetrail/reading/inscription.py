@@ -26,6 +26,7 @@ MISSING = 2  # characters that a view of the whole line may lack
 SURE = 0.88  # confidence
 CERTAIN = 0.995  # a line whose every character is this sure needs no second opinion
 SECOND_OPINION, CLOSER_LOOK = 3.0, 0.7  # weights, against all the quick looks together
+JOINS = 0.25  # other readers drop spaces more often than they invent them
 WORDINGS = 24  # remembered
 LEAST_QUALITY = 1e-4
 
@@ -112,9 +113,9 @@ class Inscription:
         share /= min(len(opinions), VIEWS)
         for view, (reading, is_independent) in opinions:
             weight = share * (SECOND_OPINION if is_independent else CLOSER_LOOK)
-            is_part = End.OPEN in view.cell.ends and len(view.cell.reading) < len(quick)
-            ends = view.cell.ends if is_part else (End.DETECTED, End.DETECTED)
-            votes.cast(reading, weight * certainty(reading.confidence), ends)
+            # A view that showed less than the others has no say on what lies beyond it.
+            end = End.OPEN if len(view.cell.reading) < len(quick) else End.DETECTED
+            votes.cast(reading, weight * certainty(reading.confidence), (end, end), JOINS)
         return votes.reading
 
     def is_seconded(self, reading: Reading) -> bool:

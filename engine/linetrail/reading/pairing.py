@@ -30,7 +30,7 @@ def paired(
         ends = their_positions[0] + their_positions[-1] - our_positions[0] - our_positions[-1]
         places, offsets = [0.0], [ends / 2]
     moved = np.add(our_positions, np.interp(our_positions, places or [0], offsets or [0])).tolist()
-    return _by_position(moved, their_positions), moved
+    return _doubles_last(_by_position(moved, their_positions), ours, theirs), moved
 
 
 def _anchors(
@@ -48,6 +48,19 @@ def _anchors(
         for i, j in common
         if abs(here[i] - here[a] - there[j] + there[b]) <= NEAR + STRETCH * abs(here[i] - here[a])
     ]
+
+
+def _doubles_last(pairs: list[Pair], ours: Sequence[str], theirs: Sequence[str]) -> list[Pair]:
+    """Of a letter that only one reading doubles, the second is the spare, or votes would split."""
+    for k in range(1, len(pairs) - 1):
+        (i, j), (next_i, next_j) = pairs[k : k + 2]
+        if None in pairs[k - 1] or next_i is None or next_j is None:
+            continue
+        if i is None and j is not None and theirs[j] == theirs[next_j]:
+            pairs[k : k + 2] = (next_i, j), (None, next_j)
+        elif j is None and i is not None and ours[i] == ours[next_i]:
+            pairs[k : k + 2] = (i, next_j), (next_i, None)
+    return pairs
 
 
 def _by_position(ours: Sequence[float], theirs: Sequence[float]) -> list[Pair]:

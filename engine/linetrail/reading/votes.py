@@ -83,7 +83,10 @@ class Votes:
             self._elected = Reading(characters)
         return self._elected
 
-    def cast(self, reading: Reading, weight: float, ends: tuple[End, End]) -> None:
+    def cast(
+        self, reading: Reading, weight: float, ends: tuple[End, End], joins: float = 1.0
+    ) -> None:
+        """`joins` is the share of the weight with which it denies a space."""
         if not reading or weight <= 0:
             return
         slots, characters = self._slots, reading.characters
@@ -102,6 +105,9 @@ class Votes:
                 slot.empty += weight * _denial(characters, read, slot.position, ends)
             else:
                 _fill(slot, characters, j, weight, ends)
+                if j < len(characters) - 1:
+                    slot.spaced += weight * characters[j].space
+                    slot.unspaced += weight * joins * (1 - characters[j].space)
                 read = j + 1
             merged.append(slot)
         self._slots = [slot for slot in merged if slot.filled > FORGOTTEN * slot.total]
@@ -125,10 +131,7 @@ def _fill(
     slot.fill(character, weight)
     if index == 0 and ends[0] is not End.OPEN:
         slot.first += weight
-    if index < len(characters) - 1:
-        slot.spaced += weight * character.space
-        slot.unspaced += weight * (1 - character.space)
-    elif ends[1] is not End.OPEN:
+    if index == len(characters) - 1 and ends[1] is not End.OPEN:
         slot.last += weight
 
 

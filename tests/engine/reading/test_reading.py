@@ -32,7 +32,7 @@ def test_the_crop_of_an_upside_down_line_is_upright():
     views = (sign("Gate 12 open", degrees=degrees) for degrees in (0, 180))
     upright, turned = (read(p, r.from_left_or_top(), crops=True).crop.array for p, r in views)
     assert upright.shape == turned.shape
-    assert np.abs(upright.astype(int) - turned).mean() < 10
+    assert reader_of(engine().models.quick).read(turned).shown == "Gate 12 open"
 
 
 def test_blur_is_unread():

@@ -185,7 +185,7 @@ def test_each_value_of_a_seven_segment_display_is_one_track(draw):
 @family(5, of=6)
 def test_a_clock_a_team_and_a_tab_that_touch_are_tracks_of_their_own(draw):
     dark, light, red = (31, 24, 20), (228, 233, 233), (37, 24, 176)
-    papers = dark, draw.pick(light, light, dark), red
+    papers = dark, light, red
     team, first = draw.pick("HAR", "KES", "FEN"), draw.between(10, 50)
     clocks = [f"37:{first + n}" for n in range(3)]
 

@@ -88,8 +88,12 @@ class Lifecycle:
 
     def keep_only(self, look: Look, history: History) -> None:
         """Follow just this line, which a user has pointed at."""
-        self.end_all()
-        for target in self._begin([look], {}, [], history).values():
+        seen = [target for target in self.sought if target.is_seen]
+        shared = on_rows([look.ribbon], [target.ribbon for target in seen])
+        known = [seen[j] for _, j, common in shared if common > INSIDE * look.ribbon.area][:1]
+        for target in self.sought:
+            target.has_ended = target not in known
+        for target in known or self._begin([look], {}, [], history).values():
             target.is_chosen, target.confidence = True, 1.0
 
     def rescale(self, matrix: Array) -> None:
