@@ -13,7 +13,6 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import linetrail.models
-from linetrail.errors import ModelError
 from linetrail.events import Summary, Track
 from linetrail.options import Options
 from linetrail_client import ServerError
@@ -130,8 +129,7 @@ def test_sigterm_lets_uploads_finish_and_ends_the_rest_with_their_tracks(
     offline = {"LINETRAIL_READER_MODEL": "", "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
     server = start_server("--camera", f"gate={http_camera.url()}", env=offline).ready()
     assert health(server) == Health.SERVING
-    with pytest.raises(ModelError, match="its operator can give --reader-model"):
-        server.client.detect(sign(), Options(read=True))
+    assert server.client.detect(sign(), Options(read=True)).lines[0].text  # by the shipped reader
     (finishing, feed), (endless, _) = open_upload(server), open_upload(server)
     watching = server.client.watch("gate")
     until(watching, has_lines)
