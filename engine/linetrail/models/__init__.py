@@ -5,6 +5,7 @@ from __future__ import annotations
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,6 +28,7 @@ HMM_FILE = "hmm.npz"
 VERDICTS_FILE = "verdicts.npz"
 CASCADE_FILE = "cascade.npz"
 TRACKER_FILE = "tracker.npz"
+SUBTITLES_FILE = "subtitles.npz"
 FILES = (
     TEXT_MAP_FILE,
     CHARACTERS_FILE,
@@ -37,7 +39,9 @@ FILES = (
     VERDICTS_FILE,
     CASCADE_FILE,
     TRACKER_FILE,
+    SUBTITLES_FILE,
 )
+RETIRED_FILES = "appearance.onnx", "scripts.onnx"  # a folder of an earlier release may hold these
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,13 @@ class Models:
     verdicts: dict[str, Classifier]  # by method
     cascade: dict[str, Stumps]  # by level, for taps and swipes
     tracker: dict[str, Classifier]  # by judgement
+    subtitles: dict[str, Classifier]  # "alone" and "among" others
 
     @classmethod
     def load(cls, folder: Path | str | None = None, threads: int = 1) -> Models:
         """Load the shipped models. Each one that `folder` holds replaces its shipped one."""
-        own = [path for name in FILES if folder and (path := Path(folder) / name).exists()]
+        names = FILES + RETIRED_FILES
+        own = [path for name in names if folder and (path := Path(folder) / name).exists()]
         if folder and not own:
             raise ModelError(f"{folder} holds no model: expected any of {', '.join(FILES)}")
         paths = {name: SHIPPED / name for name in FILES} | {path.name: path for path in own}
@@ -71,7 +77,14 @@ class Models:
             _load(paths[VERDICTS_FILE], Classifier),
             _load(paths[CASCADE_FILE], Stumps),
             _load(paths[TRACKER_FILE], Classifier),
+            _load(paths[SUBTITLES_FILE], Classifier),
         )
+
+
+@cache
+def shipped_subtitles() -> dict[str, Classifier]:
+    """For a client that groups a server's tracks, and needs no network."""
+    return _load(SHIPPED / SUBTITLES_FILE, Classifier)
 
 
 Record = TypeVar("Record", Classifier, MixtureHmm, Stumps)

@@ -68,7 +68,7 @@ class Stream:
         self._filter = EventFilter(options, defers_keep=True)
         self._held = HeldFrames() if options.read and (options.crops or options.scenes) else None
         photograph = self._held.photograph if self._held else None
-        self._sighter = Sighter(options, photograph) if options.read else None
+        self._sighter = Sighter(options, photograph, models.subtitles) if options.read else None
         self._cap = RateCap(options.fps)
         self._frames = 0
         self._dropped_frames = 0

@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ import regex
 
 from linetrail.events import Kind
 from linetrail.geometry import Array
-from linetrail.models import SHIPPED
+from linetrail.models import shipped_subtitles
 from linetrail.models.classifier import Classifier, sigmoid
 from linetrail.text.blocks import Block
 from linetrail.text.grouping import IN_STEP
@@ -26,7 +25,6 @@ from linetrail.text.paragraphs import LIST_MARKER
 from linetrail.text.rows import Rows
 from linetrail.wording import wording_key
 
-WEIGHTS_FILE = "subtitles.npz"
 MEMORY = 60.0  # seconds before a block's start in which others count
 MOST_REMEMBERED = 300  # blocks
 SIZE_SPREAD = 0.3  # of the logarithm of thickness, among the cues of one video
@@ -67,7 +65,7 @@ class SubtitleJudge:
 
     def __init__(self, rows: Rows, classifiers: Mapping[str, Classifier] | None = None) -> None:
         self._rows = rows
-        self._classifiers = classifiers or shipped_classifiers()
+        self._classifiers = classifiers or shipped_subtitles()
         self.finished: deque[Extent] = deque(maxlen=MOST_REMEMBERED)
 
     def candidate(self, block: Block) -> Candidate:
@@ -167,13 +165,3 @@ def measures_among(own: Extent, others: Array, began: float, now: float, width: 
         math.log1p(max(now - own.end, 0)),
         duration / max(now - began, duration, IN_STEP),
     ]
-
-
-@cache
-def shipped_classifiers() -> Mapping[str, Classifier]:
-    with np.load(SHIPPED / WEIGHTS_FILE) as arrays:
-        fields = Classifier.__dataclass_fields__
-        return {
-            name: Classifier(*(arrays[f"{name}.{field}"] for field in fields))
-            for name in ("alone", "among")
-        }

@@ -26,6 +26,11 @@ def test_a_folder_without_models_is_refused(tmp_path):
         models.Models.load(tmp_path)
 
 
+def test_a_folder_that_holds_only_a_retired_model_opens(tmp_path):
+    (tmp_path / "appearance.onnx").touch()
+    assert models.Models.load(tmp_path).tracker.keys() == models.Models.load().tracker.keys()
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_damaged_model_is_named(tmp_path, name, kept):

@@ -18,7 +18,6 @@ from linetrail.text.block_finder import BlockFinder
 from linetrail.text.subtitles import (
     HOPELESS,
     LOOK_AHEAD,
-    WEIGHTS_FILE,
     Extent,
     measures_alone,
     measures_among,
@@ -91,4 +90,4 @@ def train_subtitles(out: Path, layouts: int = 16_000, seed: int = 0) -> None:
     picks = [rng.permutation(len(video.answers))[:CASES] for video in drawn]
     alone = fit([(v.measures[i], v.answers[i]) for v, i in zip(drawn, picks, strict=True)], seed)
     among = fit([cases_among(video, alone, rng) for video in drawn], seed)
-    models.save(out / WEIGHTS_FILE, {"alone": alone, "among": among})
+    models.save(out / models.SUBTITLES_FILE, {"alone": alone, "among": among})
