@@ -19,6 +19,7 @@ from linetrail.reading.recogniser import Opinion, Recogniser
 from linetrail.reading.scripts import main_script
 from linetrail.reading.votes import Votes
 from linetrail.video.frame import Frame
+from linetrail.wording import same_words
 
 VIEWS = 3  # kept of each part of a line
 SAME_PART = 0.7  # the share of a view's characters that another has too
@@ -113,15 +114,22 @@ class Inscription:
         share /= min(len(opinions), VIEWS)
         for view, (reading, is_independent) in opinions:
             weight = share * (SECOND_OPINION if is_independent else CLOSER_LOOK)
-            # A view that showed less than the others has no say on what lies beyond it.
-            end = End.OPEN if len(view.cell.reading) < len(quick) else End.DETECTED
+            # A view that showed less than the others has no say on what they are sure of.
+            is_cut = End.OPEN in view.cell.ends or quick.confidence > SURE
+            end = End.OPEN if is_cut and len(view.cell.reading) < len(quick) else End.DETECTED
             votes.cast(reading, weight * certainty(reading.confidence), (end, end), JOINS)
         return votes.reading
 
     def is_seconded(self, reading: Reading) -> bool:
-        """Whether it is sure, and another reader than the quick one has had its say."""
-        is_sure = len(reading) > 1 and reading.confidence > SURE
-        return is_sure and any(view.opinion and view.opinion.is_independent for view in self.views)
+        """Whether another reader has had its say, and is sure or agrees with the quick one."""
+        others = [v.opinion.reading for v in self.views if v.opinion and v.opinion.is_independent]
+        if len(reading) < 2 or not others:
+            return False
+        is_shared = same_words(self.votes.reading.shown, reading.shown) and reading.is_legible
+        return reading.confidence > SURE or any(
+            same_words(other.shown, reading.shown) and (is_shared or other.is_clear)
+            for other in others
+        )
 
     def unread_script(self, recogniser: Recogniser) -> str | None:
         """The line's script, if it is one that nothing here can be trusted with."""
