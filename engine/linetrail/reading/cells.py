@@ -22,6 +22,7 @@ WHOLE = 0.7  # of half a character: one whose middle is nearer to the picture's 
 SURE_BEYOND = 0.8  # the probability from which a character there is believed
 BORDER = 0.4  # and a border
 BORDER_GAP = 0.35  # strip heights; a highlighted word is no further from the next than others are
+WIDE_GAP = 0.7  # and no space between words is as wide as this
 SEPARATORS = "•·|"  # before a space, these are borders too
 FULL_SIZE = 28  # pixels: a thicker line reads no better
 
@@ -101,7 +102,8 @@ def _between_borders(reading: Reading, setting: Setting) -> list[list[Character]
     runs = [[characters[0]]]
     for before, character in pairwise(characters):
         gap = character.position - before.position - width
-        is_border = gap > BORDER_GAP and before.border > BORDER
+        is_wide = gap > WIDE_GAP and before.is_spaced
+        is_border = is_wide or (gap > BORDER_GAP and before.border > BORDER)
         is_spaced = character.is_spaced or character is characters[-1]
         is_separator = character.symbol in SEPARATORS and is_spaced
         if is_border or is_separator:
