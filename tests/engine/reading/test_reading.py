@@ -81,3 +81,7 @@ def test_stacking_lessens_noise_and_leaves_out_a_view_of_something_else():
     clean, views = strip("Platform 4", 0, 0), [strip("Platform 4", seed, 9) for seed in range(4)]
     stack = strips.stacked([*views, strip("Way out here", 9, 9)])
     assert cv2.absdiff(stack, clean).mean() < 0.7 * cv2.absdiff(views[0], clean).mean()
+
+
+def test_a_blank_strip_reads_as_nothing():
+    assert not reader_of(engine().models.quick).read(np.full((32, 64, 3), 128, np.uint8))

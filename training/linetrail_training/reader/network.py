@@ -120,7 +120,8 @@ class ExportedReader(nn.Module):
     def forward(self, strip: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         logits, embeddings = self.network(normalised(strip))
         present = logits[0].sigmoid()
-        steps = torch.nonzero(present > LEAST_PRESENCE)[:, 0]
+        # One step is always kept: older ONNX Runtimes crash on an empty product.
+        steps = torch.nonzero(present >= present.max().clamp(max=LEAST_PRESENCE))[:, 0]
         # Written as a plain product, which is the form that can be quantised.
         scores = embeddings[0][steps] @ self.network.symbols.weight.T + self.network.symbols.bias
         odds, symbols = scores.softmax(-1).topk(RUNNERS_UP)
