@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,33 +13,47 @@ from linetrail.geometry.ribbon import Ribbon, arc_lengths, unit
 
 DEGREE = 4
 STRAIGHT = 0.13  # thicknesses that a line may stray from its chord and keep four corners
+RULED = 0.01  # thicknesses; points that stray less from a straight line need no fit
 DESCENDER = 0.25  # thicknesses of tilt or taper that a "p" at one end gives a level line
 POINT_SPACING = 0.3  # radians of turn between a curved outline's points
 
 
+def extent(values: Array) -> float:
+    return float(values.max() - values.min())
+
+
+def direction(angle: float) -> Array:
+    return np.array([math.cos(angle), math.sin(angle)])
+
+
 def straight_ribbon(points: Array, heading: Array, thickness: Array) -> Ribbon:
     """The ribbon through the points' mean that spans them along `heading`."""
-    middle, mean, span = points.mean(0), thickness.mean(), np.ptp(points @ heading)
+    count, span = len(points), extent(points @ heading)
+    middle, mean = points.sum(0) / count, float(thickness.sum()) / count
     if span > 2 * mean and abs(heading[1]) * span < DESCENDER * mean:
         heading = np.array([np.sign(heading[0]), 0.0])
-    along = (points - middle) @ heading
-    ends = np.array([along.min() - 0.01, along.max() + 0.01])
+    along = points @ heading - middle @ heading
+    ends = np.array([[along.min() - 0.01], [along.max() + 0.01]])
     # Perspective shows only over a length; on a short line a slope is noise.
-    taper = (along @ thickness) / (along @ along + len(along) * mean**2 / 2)
+    taper = (along @ thickness) / (along @ along + count * mean**2 / 2)
     if abs(taper) * span < DESCENDER * mean:
         taper = 0.0
-    return Ribbon.around(middle + np.outer(ends, heading), (mean + taper * ends).clip(0.5 * mean))
+    centre = middle + ends * heading
+    up = np.maximum(mean + taper * ends, mean / 2) * (heading[1] / 2, -heading[0] / 2)
+    return Ribbon(centre + up, centre - up)
 
 
 def principal_axis(points: Array) -> Array:
-    x, y = (points - points.mean(0)).T
-    angle = np.arctan2(2 * x @ y, x @ x - y @ y) / 2
-    return np.array([np.cos(angle), np.sin(angle)])
+    x, y = (points - points.sum(0) / len(points)).T
+    return direction(math.atan2(2 * (x @ y), x @ x - y @ y) / 2)
 
 
 def fit_ribbon(points: Array, along: Array, thickness: Array) -> Ribbon:
     """Fit a curve to points whose distance along it is known. It is straight if it can be."""
-    span, typical = float(np.ptp(along)), float(thickness.mean())
+    span, typical = extent(along), float(thickness.mean())
+    heading = principal_axis(points)
+    if extent(points @ (heading[1], -heading[0])) < RULED * typical:
+        return straight_ribbon(points, heading, thickness)
     position = 2 * (along - along.min()) / max(span, 1e-6) - 1
     degree = int(np.clip(span / typical / 1.1, 1, DEGREE))
     if degree >= DEGREE:
@@ -50,7 +65,7 @@ def fit_ribbon(points: Array, along: Array, thickness: Array) -> Ribbon:
     fitted = np.linalg.solve(basis.T @ basis + steady + 1e-9 * np.eye(degree + 1), basis.T @ points)
     trace = chebvander(np.linspace(-1, 1, 17), degree) @ fitted
     heading = principal_axis(trace)
-    if np.ptp(trace @ (heading[::-1] * (1, -1))) < 2 * STRAIGHT * typical:
+    if extent(trace @ (heading[1], -heading[0])) < 2 * STRAIGHT * typical:
         return straight_ribbon(points, heading, thickness)
     steps = unit(np.diff(trace, axis=0))
     turn = np.arccos((steps[1:] * steps[:-1]).sum(1).clip(-1, 1)).sum()

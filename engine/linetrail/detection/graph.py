@@ -51,7 +51,7 @@ def solve(graph: Graph) -> list[Path]:
         members.setdefault(parts[vertex], []).append(vertex)
 
     costs = graph.costs.tolist()
-    readings = [_directed(graph, useful, axis, parts) for axis in (0, 1)]
+    readings = [_directed(graph, useful, axis, parts) for axis in (0, 1) if links]
     used: set[int] = set()
     chosen: list[int] = []
     for part, vertices in members.items():

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import shapely
 
 from linetrail.detection.curves import fit_ribbon, join
 from linetrail.detection.hue import hue_as_grey
 from linetrail.detection.pieces import MOST_PIECES, Piece, pieces_of_map
 from linetrail.detection.text_map import MOST_PIXELS, TYPICAL_THICKNESS, default_scales, map_at
 from linetrail.geometry import Array
+from linetrail.geometry.boxes import common_area, touching
 from linetrail.geometry.ribbon import Ribbon, arc_lengths, interpolate
 from linetrail.models.network import Network
 
@@ -51,7 +52,7 @@ def pieces_at_scales(
     found = []
     for scale in scales:
         for piece in pieces_of_map(map_at(network, image, scale), least_score):
-            seen = np.log(piece.ribbon.thickness * scale)
+            seen = math.log(piece.ribbon.thickness * scale)
             # No other scale sees what is thin to the finest or thick to the coarsest any better.
             seen = max(seen, TRUST_THICKNESS[1]) if scale == max(scales) else seen
             seen = min(seen, TRUST_THICKNESS[2]) if scale == min(scales) else seen
@@ -136,13 +137,14 @@ def mended(parts: list[Piece], strip: Array) -> list[Piece]:
 def best_of_rivals(pieces: Sequence[Piece]) -> list[Piece]:
     """Keep each piece unless a better one that is kept covers the same text."""
     ranked = sorted(pieces, key=lambda piece: -piece.score)
-    shapes = np.array([piece.ribbon.shape for piece in ranked], object)
-    better, worse = shapely.STRtree(shapes).query(shapes)
-    better, worse = better[better < worse], worse[better < worse]
-    areas = shapely.area(shapes)
-    shared = shapely.area(shapely.intersection(shapes[better], shapes[worse]))
-    rivals = shared > SAME_TEXT * np.minimum(areas[better], areas[worse])
-    pairs = list(zip(better[rivals].tolist(), worse[rivals].tolist(), strict=True))
+    ribbons = [piece.ribbon for piece in ranked]
+    pairs = [
+        (better, worse)
+        for better, worse in touching(ribbons, ribbons)
+        if better < worse
+        and common_area(ribbons[better], ribbons[worse])
+        > SAME_TEXT * min(ribbons[better].area, ribbons[worse].area)
+    ]
     # From afar a seal or a paragraph looks like one large character. Its own lines know better.
     swallowed = [0.0] * len(ranked)
     for large, small in pairs:

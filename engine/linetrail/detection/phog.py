@@ -10,6 +10,7 @@ from linetrail.geometry.ribbon import Ribbon
 
 WINDOW_HEIGHT, WINDOW_WIDTH = 40, 8  # px; windows overlap by half
 BINS = 8
+HALF_OCTANT = 2**0.5 - 1  # as a slope
 FEATURES = (1 + 4 + 16) * BINS
 MARGIN = 0.1  # thicknesses; the quiet above and below a line is part of its look
 FLAT = 600.0  # summed gradient under which a window counts as empty
@@ -28,17 +29,24 @@ def phog_windows(strip: Array) -> Array:
     width = strip.shape[1]
     dx, dy = cv2.Sobel(strip, cv2.CV_32F, 1, 0), cv2.Sobel(strip, cv2.CV_32F, 0, 1)
     strength = np.sqrt(dx * dx + dy * dy)  # OpenCV's own varies with memory alignment
-    octant = (np.arctan2(dy, dx) * (BINS / (2 * np.pi)) + BINS + 0.5).astype(int) % BINS
     # The finest cells are a quarter of the window each way, and neighbouring windows share them.
     column = np.arange(width) // (WINDOW_WIDTH // 4)
     cell = 4 * column + np.arange(WINDOW_HEIGHT)[:, None] // (WINDOW_HEIGHT // 4)
-    cells = np.bincount((cell * BINS + octant).ravel(), strength.ravel(), 2 * width * BINS)
+    cells = np.bincount((cell * BINS + octants(dx, dy)).ravel(), strength.ravel(), 2 * width * BINS)
     halves = cells.reshape(-1, 2, 4, BINS)
     fine = np.concatenate([halves[:-1], halves[1:]], axis=1)
     middle = fine.reshape(-1, 2, 2, 2, 2, BINS).sum((2, 4))
     levels = [level.reshape(len(fine), -1) for level in (middle.sum((1, 2)), middle, fine)]
     totals = levels[0].sum(1, keepdims=True)
     return np.asarray(np.sqrt(np.hstack(levels) / (totals + 0.3 * totals.mean() + FLAT)))
+
+
+def octants(dx: Array, dy: Array) -> Array:
+    """The nearest of eight directions. Comparing slopes is far cheaper than finding angles."""
+    run, rise = np.abs(dx), np.abs(dy)
+    octant = (rise > HALF_OCTANT * run).view(np.int8) + (run < HALF_OCTANT * rise)
+    octant += (dx < 0) * (4 - 2 * octant)
+    return np.asarray((octant - (dy < 0) * (2 * octant)) & (BINS - 1))
 
 
 def ink_plane(strip: Array) -> Array:

@@ -27,6 +27,8 @@ def graph_of(pieces: Sequence[Piece], links: Array, link_costs: Array) -> Graph:
 
 def piece_graph(image: Array, pieces: Sequence[Piece], judge: Classifier) -> Graph:
     links = piece_links(pieces)
+    if not len(links):
+        return graph_of(pieces, links, np.zeros(0))
     # A link spares a start, so it is charged one: it should be taken only when it is likely.
     return graph_of(
         pieces, links, START_COST - judge.logits(piece_link_features(image, pieces, links))
@@ -50,7 +52,6 @@ def piece_of(path: Path, pieces: Sequence[Piece]) -> Piece:
         p.ribbon.reversed() if end % 2 else p.ribbon
         for p, end in zip(parts, path.entries, strict=True)
     ]
-    score = np.average(
-        [part.score for part in parts], weights=[ribbon.length for ribbon in ribbons]
-    )
+    length = sum(part.ribbon.length for part in parts)
+    score = sum(part.score * part.ribbon.length for part in parts) / length
     return Piece(join(ribbons).from_left_or_top(), float(score))

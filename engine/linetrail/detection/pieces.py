@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from linetrail.detection.curves import fit_ribbon, principal_axis, straight_ribbon
+from linetrail.detection.curves import (
+    direction,
+    extent,
+    fit_ribbon,
+    principal_axis,
+    straight_ribbon,
+)
 from linetrail.detection.skeletons import branches, open_holes
 from linetrail.detection.text_map import CORE_HALF_WIDTH, CORE_SETBACK, TextMap
 from linetrail.geometry import Array
@@ -36,32 +43,37 @@ def blobs(mask: Array, least_area: int) -> list[tuple[Array, tuple[slice, slice]
         return []
     marked = mask[top : top + height, left : left + width]
     _, labels, stats, _ = cv2.connectedComponentsWithStats(marked, connectivity=4)
-    areas = stats[1:, cv2.CC_STAT_AREA]
+    largest_first = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")
     found = []
-    for index in np.argsort(-areas, kind="stable")[: min((areas >= least_area).sum(), MOST_PIECES)]:
-        x, y, width, height, _ = stats[index + 1]
-        blob = (labels[y : y + height, x : x + width] == index + 1).view(np.uint8)
+    for label in largest_first[:MOST_PIECES].tolist():
+        x, y, width, height, area = stats[label].tolist()
+        if area < least_area:
+            break
+        blob = (labels[y : y + height, x : x + width] == label).view(np.uint8)
         found.append((blob, np.s_[top + y : top + y + height, left + x : left + x + width]))
     return found
 
 
 def pieces_of_map(text_map: TextMap, least_score: float = 0.0) -> list[Piece]:
-    pieces = []
+    pieces, cell_area = [], text_map.cell.prod()
+    log_thickness, cosine, sine = text_map.geometry
     for blob, box in blobs((text_map.core > CORE_THRESHOLD).view(np.uint8), 3):
-        y, x = np.nonzero(blob)
-        area = len(x) * text_map.cell.prod()
+        y, x = np.divmod(np.flatnonzero(blob.view(bool)), blob.shape[1])
+        area = len(x) * cell_area
         every = len(x) // MOST_CELLS + 1
         x, y = x[::every] + box[1].start, y[::every] + box[0].start
         strength = text_map.core[y, x]
-        if strength.mean() < least_score:
+        if strength.sum() < least_score * len(x):
             continue
-        log_thickness, cosine, sine = text_map.geometry[:, y // 2, x // 2].astype(float)
-        thickness = np.exp(log_thickness)
-        typical = float(thickness.mean())
+        coarse = y >> 1, x >> 1
+        thickness = np.exp(log_thickness[coarse], dtype=float)
+        typical = float(thickness.sum()) / len(x)
         if area < LEAST_CORE * typical**2:
             continue
-        points = (np.stack([x, y], 1) + 0.5) * text_map.cell
-        heading = heading_of(points, np.arctan2(sine.sum(), cosine.sum()) / 2, typical)
+        points = (np.array([x, y]).T + 0.5) * text_map.cell  # by column, which sums far faster
+        heading = principal_axis(points)
+        if extent(points @ heading) <= 2 * typical:  # too short to show its own direction
+            heading = direction(math.atan2(sine[coarse].sum(), cosine[coarse].sum()) / 2)
         cores = []
         if not is_straight(points, heading, typical):
             zoom = min(SKELETON_CELLS * text_map.cell[0] / typical, 2)
@@ -70,31 +82,22 @@ def pieces_of_map(text_map: TextMap, least_score: float = 0.0) -> list[Piece]:
             cores = along_axes(
                 [(axis + corner) * text_map.cell for axis in axes], points, thickness
             )
-        for core, members in cores or [
-            (straight_ribbon(points, heading, thickness), np.arange(len(x)))
-        ]:
+        parts = [(core, strength[members]) for core, members in cores]
+        for core, strengths in parts or [(straight_ribbon(points, heading, thickness), strength)]:
             reach = (core.length + text_map.cell[0]) / core.thickness
             # A line shorter than it is thick had its core set back by less.
             whole = min(reach + 2 * CORE_SETBACK, reach / (1 - 2 * CORE_SETBACK))
             ribbon = core.padded((whole - core.length / core.thickness) / 2, 0)
-            pieces.append(Piece(ribbon.from_left_or_top(), float(strength[members].mean())))
+            pieces.append(Piece(ribbon.from_left_or_top(), float(strengths.sum()) / len(strengths)))
     return pieces
-
-
-def heading_of(points: Array, mapped_angle: float, thickness: float) -> Array:
-    """A long core shows its own direction best. For a short one the map's is better."""
-    own = principal_axis(points)
-    if np.ptp(points @ own) > 2 * thickness:
-        return own
-    return np.array([np.cos(mapped_angle), np.sin(mapped_angle)])
 
 
 def is_straight(points: Array, heading: Array, thickness: float) -> bool:
     """A core no wider than one line's has a straight skeleton, so thinning it can be skipped."""
-    along, across = points @ heading, points @ (heading[::-1] * (1, -1))
-    if np.ptp(along) < 1.2 * thickness:
-        return True
-    return bool(across.std() < 0.8 * CORE_HALF_WIDTH * thickness)
+    across = points @ (heading[1], -heading[0])
+    across -= across.sum() / len(across)
+    is_narrow = across @ across < len(across) * (0.8 * CORE_HALF_WIDTH * thickness) ** 2
+    return bool(is_narrow or extent(points @ heading) < 1.2 * thickness)
 
 
 def axes_of(blob: Array, strength: Array, zoom: float) -> list[Array]:
