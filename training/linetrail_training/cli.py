@@ -34,6 +34,10 @@ Seed = Annotated[int, typer.Option(help="Seeds every random choice.")]
 Steps = Annotated[int, typer.Option(help="Batches to train on.", min=1)]
 Pictures = Annotated[int, typer.Option(help="Pictures to gather cases from.", min=1)]
 FineTune = Annotated[bool, typer.Option(help="Start from the shipped weights.")]
+Fonts = Annotated[
+    list[Path] | None,
+    typer.Option(help="A folder of fonts, in place of the installed ones.", exists=True),
+]
 
 
 class SceneKind(StrEnum):
@@ -77,6 +81,7 @@ def synthesise(
     count: Annotated[int, typer.Option(help="Pictures to draw.")] = 8000,
     seed: Seed = 0,
     kind: Annotated[SceneKind, typer.Option(help="What the scenes hold.")] = SceneKind.MIXED,
+    fonts: Fonts = None,
 ) -> None:
     """Draw text in many scripts on the text-free parts of the folders' pictures."""
     from linetrail_training.synthesis.hard_cases import greyless_scene, lookalike_scene
@@ -89,7 +94,7 @@ def synthesise(
         SceneKind.GREYLESS: greyless_scene,
     }[kind]
     photographs = [example for folder in folders or [] for example in training_part(folder)]
-    write_scenes(out, range(count), installed_stock(), photographs, seed, draw)
+    write_scenes(out, range(count), installed_stock(*fonts or []), photographs, seed, draw)
 
 
 @app.command()
@@ -117,10 +122,7 @@ def kit(
     folders: Annotated[
         list[Path] | None, typer.Argument(help="Labelled folders, for real words and scenery.")
     ] = None,
-    fonts: Annotated[
-        list[Path] | None,
-        typer.Option(help="A folder of fonts, in place of the installed ones.", exists=True),
-    ] = None,
+    fonts: Fonts = None,
     words: Annotated[
         list[Path] | None, typer.Option(help="A zip of pictures of words, with a labels.tsv.")
     ] = None,

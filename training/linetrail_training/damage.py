@@ -63,6 +63,8 @@ def damage(picture: Array, thickness: float, rng: Generator) -> Array:
     picture = recolour(picture, rng)
     if rng.random() < 0.3:
         picture = blur(picture, min(0.4 + thickness / 25, 2.5), rng)
+    elif rng.random() < 0.15:  # from a moving car, where the picture is smeared sideways
+        picture = cv2.blur(picture, (2 * int(rng.uniform(1, 1.5 + thickness / 10)) + 1, 1))
     if rng.random() < 0.2:
         picture = grainy(picture, rng.uniform(1, 9), rng)
     if rng.random() < 0.25:

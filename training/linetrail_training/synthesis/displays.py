@@ -24,6 +24,7 @@ from linetrail_training.synthesis.lettering import (
     lone_character,
     one_row,
     random_row,
+    with_pictograms,
     zoomed,
 )
 from linetrail_training.synthesis.stock import Stock
@@ -248,6 +249,23 @@ def wide(stock: Stock, rng: Generator) -> Block:
     return one_row(Row(cv2.resize(row.ink, None, fx=stretch, fy=1), row.text, row.baseline))
 
 
+def shirt_number(stock: Stock, rng: Generator) -> Block:
+    """One or two figures on cloth, which folds shift from side to side."""
+    block = one_row(
+        typeset(str(between(0, pick((9, 35, 99), rng), rng)), stock.font(ENGLISH, rng), rng)
+    )
+    y, x = np.indices(block.ink.shape, np.float32)
+    folds = cv2.resize(rng.normal(0, 1.6, (4, 3)).astype(np.float32), block.ink.shape[::-1])
+    ink = cv2.remap(block.ink, x + folds, y + folds[::-1] / 2, cv2.INTER_LINEAR)
+    return Block(ink, block.lines, sizes=(16, 70), slanted=True)
+
+
+def logo(stock: Stock, rng: Generator) -> Block:
+    """A small name with its symbol, as in the corner of a broadcast or on a packet."""
+    name = random_row(stock, ENGLISH, between(2, 7, rng), rng)
+    return replace(with_pictograms(one_row(name), stock, rng), sizes=(11, 28))
+
+
 DISPLAYS = Lottery(
     {
         "cells": 14,
@@ -259,6 +277,8 @@ DISPLAYS = Lottery(
         "wide": 10,
         "large letter": 10,
         "shop column": 11,
+        "shirt number": 16,
+        "logo": 10,
     }
 )
 
@@ -281,6 +301,10 @@ def random_display(stock: Stock, rng: Generator) -> Block:
             return number_plate(stock, rng)
         case "wide":
             return wide(stock, rng)
+        case "shirt number":
+            return shirt_number(stock, rng)
+        case "logo":
+            return logo(stock, rng)
         case "large letter":
             return replace(lone_character(stock, square_or_latin, rng), sizes=(90, 380))
     return replace(column(stock, square_or_latin, rng), sizes=(13, 50))

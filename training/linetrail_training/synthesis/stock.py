@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 
 from numpy.random import Generator
 
@@ -60,5 +61,5 @@ class Stock:
 
 
 @cache
-def installed_stock() -> Stock:
-    return Stock(survey(font_files([])))
+def installed_stock(*font_folders: Path) -> Stock:
+    return Stock(survey(font_files(font_folders)))

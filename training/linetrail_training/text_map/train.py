@@ -28,8 +28,9 @@ EARLY_BATCH, LATE_BATCH = (192, 20), (320, 7)
 LATE_SHARE = 0.25
 TRAINABLE_FILE = "text_map.float.onnx"  # the same weights before they are rounded to integers
 CALIBRATION_CROPS = 100
-ROUND_STEPS = 2500  # a checkpoint is written after each round
-MINED_PICTURES = 500  # a round
+ROUND_STEPS = 500  # a checkpoint is written after each round
+MINED_PICTURES = 100  # a round
+UNMINED_STEPS = 5000  # until then, a new network is wrong nearly everywhere
 KEPT_MISTAKES = 2500
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def train_text_map(
         done = state["step"]
 
     for first in range(done, steps, ROUND_STEPS):
-        if first >= 2 * ROUND_STEPS:
+        if fine_tune or first >= UNMINED_STEPS:
             found = find_mistakes(network, crops, np.random.default_rng([seed, first]))
             crops.mistakes = (crops.mistakes + found)[-KEPT_MISTAKES:]
         last, losses = min(first + ROUND_STEPS, steps), []
