@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Events = Generator[Event, None, None]
+Steps = Iterator[pb.TrackRequest]
 
 RECONNECT_SECONDS = 0.5  # on top of the channel's own back-off
 
@@ -79,7 +80,7 @@ class Client:
         self._channel.close()
 
     def detect(self, picture: Picture, options: Options | None = None) -> Detection:
-        """Find the lines in a path, a file's bytes, a Pillow image or an RGB array."""
+        """Find the lines in a path, a file's bytes, a Pillow image, a PyAV frame or an array."""
         request = pb.DetectRequest(options=convert.to_message(options or Options(), pb.Options))
         upload.put_picture(picture, request.picture)
         return convert.from_message(self._call(self._stub.Detect, request), Detection)
@@ -116,7 +117,11 @@ class Client:
                 pace = options.live and is_recording
                 if options.begins and is_recording and not file.tell():
                     excerpt = upload.excerpt_steps(file, options.begins)
-            yield from self._upload(steps, options, event_types, gestures, pace, stop, excerpt)
+
+            def steps_for(server: pb.Accepted) -> Steps:
+                return excerpt if excerpt and server.takes_excerpts else steps
+
+            yield from self._upload(steps_for, options, event_types, gestures, pace, stop)
 
     def track_frames(
         self,
@@ -126,9 +131,12 @@ class Client:
         gestures: Queue[Gesture] | None = None,
         stop: threading.Event | None = None,
     ) -> Events:
-        """Track the text in a series of (time in seconds, picture)."""
-        steps = upload.frame_steps(frames)
-        return self._upload(steps, options or Options(), event_types, gestures, stop=stop)
+        """Track the text in a series of (time in seconds, picture). PyAV's frames cost least."""
+
+        def steps_for(server: pb.Accepted) -> Steps:
+            return upload.frame_steps(frames, server.takes_yuv)
+
+        return self._upload(steps_for, options or Options(), event_types, gestures, stop=stop)
 
     def cameras(self) -> list[CameraInfo]:
         response = self._call(self._stub.ListCameras, pb.ListCamerasRequest())
@@ -264,15 +272,14 @@ class Client:
 
     def _upload(
         self,
-        steps: Iterator[pb.TrackRequest],
+        steps_for: Callable[[pb.Accepted], Steps],
         options: Options,
         event_types: Iterable[type[Event]],
         gestures: Queue[Gesture] | None,
         pace: bool = False,
         stop: threading.Event | None = None,
-        excerpt: Iterator[pb.TrackRequest] | None = None,
     ) -> Events:
-        """`excerpt` takes the place of `steps`, for a server that knows excerpts."""
+        """`steps_for` gives the messages to send, once the server has said what it takes."""
         receiver = UploadReceiver(event_types)
         config = pb.TrackConfig(
             options=convert.to_message(options, pb.Options),
@@ -280,12 +287,13 @@ class Client:
             pace=pace,
             checkpoints=True,
         )
-        answered = threading.Event()
+        accepted, answered = pb.Accepted(), threading.Event()
         source_errors: list[Exception] = []
 
-        def requests() -> Iterator[pb.TrackRequest]:
+        def requests() -> Steps:
             yield pb.TrackRequest(config=config)
             answered.wait()  # gRPC can retry a refusal only while little has been sent
+            steps = steps_for(accepted)
             sent = upload.with_gestures(steps, gestures) if gestures else steps
             try:
                 yield from sent if call.is_active() else ()
@@ -296,8 +304,8 @@ class Client:
         _cancel_on(stop, call)
         try:
             for response in call:
-                if excerpt and response.accepted.takes_excerpts:
-                    steps = excerpt
+                if response.HasField("accepted"):
+                    accepted = response.accepted
                 answered.set()
                 yield from receiver.receive(response)
         except grpc.RpcError as status:

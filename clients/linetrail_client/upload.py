@@ -18,14 +18,16 @@ from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 
 if TYPE_CHECKING:
+    from av import VideoFrame
     from numpy.typing import NDArray
     from PIL.Image import Image
 
     from linetrail.sources.camera import Camera
 
-    Picture = str | os.PathLike[str] | bytes | NDArray[Any] | Image
+    Picture = str | os.PathLike[str] | bytes | NDArray[Any] | Image | VideoFrame
 
 CHUNK_BYTES = 128 << 10
+FULL_RANGE = 2  # as FFmpeg numbers it
 
 
 def open_source(source: str | os.PathLike[str] | bytes | IO[bytes], stack: ExitStack) -> IO[bytes]:
@@ -77,10 +79,12 @@ def camera_steps(camera: Camera, stop: threading.Event) -> Iterator[pb.TrackRequ
             yield pb.TrackRequest(interruption=pb.Interruption())
 
 
-def frame_steps(frames: Iterable[tuple[float, Picture]]) -> Iterator[pb.TrackRequest]:
+def frame_steps(
+    frames: Iterable[tuple[float, Picture]], takes_yuv: bool
+) -> Iterator[pb.TrackRequest]:
     for time, picture in frames:
         request = pb.TrackRequest(frame=pb.InputFrame(time=time))
-        put_picture(picture, request.frame.picture)
+        put_picture(picture, request.frame.picture, takes_yuv)
         yield request
     yield pb.TrackRequest(end=pb.EndOfInput())
 
@@ -94,7 +98,7 @@ def with_gestures(
         yield step
 
 
-def put_picture(picture: Picture, message: pb.Picture) -> None:
+def put_picture(picture: Picture, message: pb.Picture, takes_yuv: bool = False) -> None:
     """In place, as each message that a picture was passed to would copy it."""
     if isinstance(picture, str | os.PathLike | bytes):
         with ExitStack() as stack:
@@ -102,20 +106,46 @@ def put_picture(picture: Picture, message: pb.Picture) -> None:
         return
     from numpy import ndarray
 
-    if not isinstance(picture, ndarray):
-        from PIL.ImageOps import exif_transpose
-
-        file = io.BytesIO()  # PNG keeps every sort of transparency, and TIFF every other mode
-        layout_name = "PNG" if picture.mode in ("1", "L", "P", "RGB", "RGBA") else "TIFF"
-        exif_transpose(picture).save(file, layout_name, compress_level=1, compression="raw")
-        message.encoded = file.getvalue()
+    if isinstance(picture, ndarray):
+        _put_array(picture, message.raw)
         return
+    from av import VideoFrame
+
+    if not isinstance(picture, VideoFrame):
+        message.encoded = _encoded(picture)
+    elif takes_yuv and _is_yuv420(picture):
+        _put_planes(picture, message.raw)
+    else:
+        _put_array(picture.to_ndarray(format="rgb24"), message.raw)
+
+
+def _encoded(image: Image) -> bytes:
+    from PIL.ImageOps import exif_transpose
+
+    file = io.BytesIO()  # PNG keeps every sort of transparency, and TIFF every other mode
+    layout_name = "PNG" if image.mode in ("1", "L", "P", "RGB", "RGBA") else "TIFF"
+    exif_transpose(image).save(file, layout_name, compress_level=1, compression="raw")
+    return file.getvalue()
+
+
+def _put_array(array: NDArray[Any], raw: pb.RawPicture) -> None:
     formats = {(): "GREY", (1,): "GREY", (3,): "RGB", (4,): "RGBA"}
-    if picture.dtype != "uint8" or picture.ndim < 2 or picture.shape[2:] not in formats:
+    if array.dtype != "uint8" or array.ndim < 2 or array.shape[2:] not in formats:
         raise InputError("an array for a server must be uint8, and grey, RGB or RGBA")
-    height, width = picture.shape[:2]
-    layout = pb.PixelFormat.Value(f"PIXEL_FORMAT_{formats[picture.shape[2:]]}")
-    if layout == pb.PIXEL_FORMAT_RGB and picture.strides[2] < 0:  # a view of BGR: spare the copy
-        layout, picture = pb.PIXEL_FORMAT_BGR, picture[..., ::-1]
-    raw = message.raw
-    raw.width, raw.height, raw.format, raw.data = width, height, layout, picture.tobytes()
+    height, width = array.shape[:2]
+    layout = pb.PixelFormat.Value(f"PIXEL_FORMAT_{formats[array.shape[2:]]}")
+    if layout == pb.PIXEL_FORMAT_RGB and array.strides[2] < 0:  # a view of BGR: spare the copy
+        layout, array = pb.PIXEL_FORMAT_BGR, array[..., ::-1]
+    raw.width, raw.height, raw.format, raw.data = width, height, layout, array.tobytes()
+
+
+def _is_yuv420(frame: VideoFrame) -> bool:
+    is_even = frame.width % 2 == frame.height % 2 == 0
+    return is_even and frame.format.name in ("yuv420p", "yuvj420p")
+
+
+def _put_planes(frame: VideoFrame, raw: pb.RawPicture) -> None:
+    raw.width, raw.height, raw.format = frame.width, frame.height, pb.PIXEL_FORMAT_YUV420
+    raw.matrix = frame.colorspace
+    raw.full_range = frame.color_range == FULL_RANGE or frame.format.name == "yuvj420p"
+    raw.data = frame.to_ndarray().tobytes()

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from operator import add, sub
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -120,13 +121,10 @@ class GraphCounts:
     cnn_patches: int = 0
 
     def __add__(self, other: GraphCounts) -> GraphCounts:
-        return GraphCounts(
-            self.vertices + other.vertices,
-            self.edges + other.edges,
-            self.reduced_vertices + other.reduced_vertices,
-            self.reduced_edges + other.reduced_edges,
-            self.cnn_patches + other.cnn_patches,
-        )
+        return GraphCounts(*map(add, vars(self).values(), vars(other).values()))
+
+    def __sub__(self, other: GraphCounts) -> GraphCounts:
+        return GraphCounts(*map(sub, vars(self).values(), vars(other).values()))
 
 
 @dataclass(frozen=True)

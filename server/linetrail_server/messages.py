@@ -7,7 +7,6 @@ bytes, which gives back-pressure, and a closed socket tells either side that the
 from __future__ import annotations
 
 import asyncio
-import math
 import pickle
 import struct
 from collections.abc import Iterator, Mapping
@@ -29,8 +28,11 @@ from linetrail_server.refusal import Refusal
 LENGTH = struct.Struct("!I")
 COMMAND = struct.Struct("!B16s")  # a Command and a stream id, on a worker's control socket
 PART_BYTES = 1 << 20
-CHANNELS = {
+LONGEST_YUV_SIDE = 16_384  # pixels; FFmpeg cannot hold a frame of any shape
+LAST_MATRIX = 255  # ITU-T H.273 numbers them in one byte
+BYTES_A_PIXEL = {
     pb.PIXEL_FORMAT_GREY: 1,
+    pb.PIXEL_FORMAT_YUV420: 1.5,
     pb.PIXEL_FORMAT_RGB: 3,
     pb.PIXEL_FORMAT_BGR: 3,
     pb.PIXEL_FORMAT_RGBA: 4,
@@ -79,8 +81,13 @@ class Released:
 
 @dataclass(frozen=True)
 class RawPixels:
-    shape: tuple[int, int, int]
-    is_bgr: bool
+    """A `RawPicture` whose size has been checked."""
+
+    width: int
+    height: int
+    format: int
+    matrix: int
+    full_range: bool
     data: bytes
 
 
@@ -88,12 +95,22 @@ def picture_of(picture: pb.Picture) -> bytes | RawPixels:
     if not picture.HasField("raw"):
         return picture.encoded
     raw, data = picture.raw, picture.raw.data
-    if raw.format not in CHANNELS:
+    if raw.format not in BYTES_A_PIXEL:
         raise InputError("a raw picture needs a format")
-    shape = raw.height, raw.width, CHANNELS[raw.format]
-    if not data or len(data) != math.prod(shape):
+    if raw.format == pb.PIXEL_FORMAT_YUV420:
+        _check_yuv(raw)
+    if not data or len(data) != raw.width * raw.height * BYTES_A_PIXEL[raw.format]:
         raise InputError(f"{len(data)} bytes are no raw picture of {raw.width}x{raw.height}")
-    return RawPixels(shape, raw.format == pb.PIXEL_FORMAT_BGR, data)
+    return RawPixels(raw.width, raw.height, raw.format, raw.matrix, raw.full_range, data)
+
+
+def _check_yuv(raw: pb.RawPicture) -> None:
+    if raw.width % 2 or raw.height % 2:
+        raise InputError("a YUV420 picture needs an even width and height")
+    if max(raw.width, raw.height) > LONGEST_YUV_SIDE:
+        raise InputError(f"a YUV420 picture of {raw.width}x{raw.height} is too long")
+    if raw.matrix > LAST_MATRIX:
+        raise InputError(f"{raw.matrix} is not the number of a colour matrix")
 
 
 @dataclass(frozen=True)

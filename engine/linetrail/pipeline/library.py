@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from linetrail.errors import InputError
 from linetrail.events import Detection, Event
-from linetrail.options import Gesture, Options
+from linetrail.options import Gesture, Limits, Options
 from linetrail.pipeline.engine import Engine
 from linetrail.pipeline.thread_pools import one_thread
-from linetrail.video import Frame, load_picture
+from linetrail.video import load_picture
 from linetrail.video.clock import USUAL_DURATION
+from linetrail.video.given import GivenFrames
 
 if TYPE_CHECKING:
     from linetrail.pipeline.engine import Source
@@ -27,7 +28,7 @@ def _default_engine() -> Engine:
 def detect(
     picture: Picture, options: Options | None = None, engine: Engine | None = None
 ) -> Detection:
-    """Find the lines in a path, a file's bytes, a Pillow image, or a grey, RGB or RGBA array."""
+    """Find the lines in a path, a file's bytes, a Pillow image, a PyAV frame or an array."""
     return (engine or _default_engine()).detect(load_picture(picture), options or Options())
 
 
@@ -41,12 +42,12 @@ def track(
 class Tracker:
     """Tracks text in frames that the caller decodes.
 
-    Results trail by up to half a second of video, unless `options.live` is set.
+    Results trail by a second of video, unless `options.live` is set.
     """
 
     def __init__(self, options: Options | None = None, engine: Engine | None = None) -> None:
         self._stream = (engine or _default_engine()).stream(options or Options())
-        self._index = 0
+        self._frames = GivenFrames(Limits())
         self._time: float | None = None
 
     @one_thread
@@ -55,8 +56,8 @@ class Tracker:
         if self._time is not None and not time > self._time:
             raise InputError(f"times must increase, but {time} follows {self._time}")
         duration = USUAL_DURATION if self._time is None else time - self._time
-        frame = Frame.from_bgr(load_picture(picture), self._index, time, duration)
-        self._index, self._time = self._index + 1, time
+        frame = self._frames.add(picture, time, duration)
+        self._time = time
         return self._stream.update(frame)
 
     def point(self, gesture: Gesture) -> None:

@@ -6,6 +6,7 @@ import io
 import os
 from typing import IO, Any
 
+import av
 import cv2
 import numpy as np
 import pi_heif
@@ -16,8 +17,9 @@ from PIL.TiffImagePlugin import TiffImageFile
 from linetrail.errors import InputError, LimitError
 from linetrail.options import Limits
 from linetrail.sources.files import open_file
+from linetrail.video.colour import Normaliser
 
-Picture = str | os.PathLike[str] | bytes | NDArray[Any] | Image.Image
+Picture = str | os.PathLike[str] | bytes | NDArray[Any] | Image.Image | av.VideoFrame
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM")
 SUBFILE_TYPE, IS_THUMBNAIL = 254, 1  # a TIFF tag, and its bit
@@ -27,12 +29,15 @@ pi_heif.register_heif_opener()
 
 
 def load_picture(picture: Picture, limits: Limits | None = None) -> NDArray[Any]:
-    """Load a path, a file's bytes, a Pillow image, or a grey, RGB or RGBA array."""
+    """Load a path, a file's bytes, a Pillow image, a PyAV frame, or a grey, RGB or RGBA array."""
     max_pixels = (limits or Limits()).picture_pixels
     if isinstance(picture, np.ndarray):
         return _from_array(picture, max_pixels)
     if isinstance(picture, Image.Image):
         return _to_bgr(picture, max_pixels)
+    if isinstance(picture, av.VideoFrame):
+        check_size(picture.width, picture.height, max_pixels)
+        return Normaliser()(picture).to_ndarray(format="bgr24").copy()
     with io.BytesIO(picture) if isinstance(picture, bytes) else open_file(picture) as file:
         return _decode(file if file.seekable() else io.BytesIO(file.read()), max_pixels)
 
@@ -66,7 +71,7 @@ def _from_array(array: NDArray[Any], max_pixels: int) -> NDArray[Any]:
     is_picture = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
     if not is_picture or not array.size or array.dtype.kind not in "buif":
         raise InputError(f"an array of shape {array.shape} is not a grey, RGB or RGBA picture")
-    _check_size(array.shape[1], array.shape[0], max_pixels)
+    check_size(array.shape[1], array.shape[0], max_pixels)
     if array.shape[2:] == (3,):  # every frame of a caller's video comes this way
         if array.strides[2] < 0:  # a view of BGR, which is slow to read backwards
             return _to_8_bits(array[..., ::-1]).copy()
@@ -75,7 +80,7 @@ def _from_array(array: NDArray[Any], max_pixels: int) -> NDArray[Any]:
 
 
 def _to_bgr(image: Image.Image, max_pixels: int) -> NDArray[Any]:
-    _check_size(image.width, image.height, max_pixels)
+    check_size(image.width, image.height, max_pixels)
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):  # Pillow would clip these instead of scaling them
         image = Image.fromarray(_to_8_bits(np.asarray(image)))
@@ -103,7 +108,7 @@ def _on_a_background(image: Image.Image) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, colour), image)
 
 
-def _check_size(width: int, height: int, max_pixels: int) -> None:
+def check_size(width: int, height: int, max_pixels: int) -> None:
     if width * height > max_pixels:
         raise _too_large(f"a picture of {width}x{height}", max_pixels)
 

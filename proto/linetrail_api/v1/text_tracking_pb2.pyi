@@ -78,6 +78,10 @@ class _PixelFormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PixelForm
     PIXEL_FORMAT_BGR: _PixelFormat.ValueType  # 2
     PIXEL_FORMAT_GREY: _PixelFormat.ValueType  # 3
     PIXEL_FORMAT_RGBA: _PixelFormat.ValueType  # 4
+    PIXEL_FORMAT_YUV420: _PixelFormat.ValueType  # 5
+    """What most decoders give (I420), and the cheapest to send: a plane of Y, then planes of U and V
+    at half the width and height. The width and the height must be even, and at most 16,384.
+    """
 
 class PixelFormat(_PixelFormat, metaclass=_PixelFormatEnumTypeWrapper):
     """The channels of a raw pixel, in order."""
@@ -87,6 +91,10 @@ PIXEL_FORMAT_RGB: PixelFormat.ValueType  # 1
 PIXEL_FORMAT_BGR: PixelFormat.ValueType  # 2
 PIXEL_FORMAT_GREY: PixelFormat.ValueType  # 3
 PIXEL_FORMAT_RGBA: PixelFormat.ValueType  # 4
+PIXEL_FORMAT_YUV420: PixelFormat.ValueType  # 5
+"""What most decoders give (I420), and the cheapest to send: a plane of Y, then planes of U and V
+at half the width and height. The width and the height must be even, and at most 16,384.
+"""
 Global___PixelFormat: _TypeAlias = PixelFormat  # noqa: Y015
 
 class _Method:
@@ -538,19 +546,23 @@ class Accepted(_message.Message):
 
     STREAM_ID_FIELD_NUMBER: _builtins.int
     TAKES_EXCERPTS_FIELD_NUMBER: _builtins.int
+    TAKES_YUV_FIELD_NUMBER: _builtins.int
     stream_id: _builtins.str
     """As in Event."""
     takes_excerpts: _builtins.bool
     """This server knows the excerpt step."""
+    takes_yuv: _builtins.bool
+    """This server knows PIXEL_FORMAT_YUV420."""
     def __init__(
         self,
         *,
         stream_id: _builtins.str = ...,
         takes_excerpts: _builtins.bool = ...,
+        takes_yuv: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["stream_id", b"stream_id", "takes_excerpts", b"takes_excerpts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["stream_id", b"stream_id", "takes_excerpts", b"takes_excerpts", "takes_yuv", b"takes_yuv"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1334,6 +1346,8 @@ class RawPicture(_message.Message):
     HEIGHT_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
+    MATRIX_FIELD_NUMBER: _builtins.int
+    FULL_RANGE_FIELD_NUMBER: _builtins.int
     width: _builtins.int
     """Pixels in a row."""
     height: _builtins.int
@@ -1341,7 +1355,13 @@ class RawPicture(_message.Message):
     format: Global___PixelFormat.ValueType
     """The channels of a pixel."""
     data: _builtins.bytes
-    """width x height x channels bytes."""
+    """width x height x channels bytes, or 1.5 bytes a pixel for YUV420."""
+    matrix: _builtins.int
+    """For YUV420: the matrix coefficients, by their number in ITU-T H.273. 1 is BT.709, and 9 is
+    BT.2020. Left out, they are those of BT.601.
+    """
+    full_range: _builtins.bool
+    """For YUV420: black to white runs from 0 to 255, and not from 16 to 235."""
     def __init__(
         self,
         *,
@@ -1349,10 +1369,12 @@ class RawPicture(_message.Message):
         height: _builtins.int = ...,
         format: Global___PixelFormat.ValueType = ...,
         data: _builtins.bytes = ...,
+        matrix: _builtins.int = ...,
+        full_range: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "format", b"format", "height", b"height", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "format", b"format", "full_range", b"full_range", "height", b"height", "matrix", b"matrix", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

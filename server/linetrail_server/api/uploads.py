@@ -91,9 +91,8 @@ class Uploads:
             job.load.is_live = options.live
             await job.send(UploadTask(options, first.config.pace))
             # A message, and not only headers, which nginx would hold back until one came.
-            await send(
-                pb.TrackResponse(accepted=pb.Accepted(stream_id=job.stream_id, takes_excerpts=True))
-            )
+            accepted = pb.Accepted(stream_id=job.stream_id, takes_excerpts=True, takes_yuv=True)
+            await send(pb.TrackResponse(accepted=accepted))
             forwarding = asyncio.create_task(self._forward(requests, job, options.live))
             try:
                 await collect(job, self._meter, deliver)

@@ -5,9 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import astuple
 from itertools import chain, islice
-from operator import sub
 
 import cv2
 import structlog
@@ -19,7 +17,7 @@ from linetrail.options import Limits, Options
 from linetrail.pipeline.engine import Engine
 from linetrail.pipeline.stream import Stream
 from linetrail.reading.languages import needs_own_recogniser
-from linetrail.video import Frame
+from linetrail.video import Frame, load_picture
 from linetrail.video.live import DamageCount, NewestFirst, camera_frames, on_one_timeline, paced
 from linetrail.video.skipping import Sampling
 from linetrail_api import convert
@@ -46,7 +44,7 @@ from linetrail_server.worker.export import export
 from linetrail_server.worker.link import Link, stopped
 from linetrail_server.worker.rectangle import read_rectangle
 from linetrail_server.worker.redact import redact_upload
-from linetrail_server.worker.upload import Upload, to_bgr
+from linetrail_server.worker.upload import Upload, as_picture
 
 PREVIEW_SIDE, PICTURE_PREVIEW_SIDE = 960, 2560  # pixels
 PREVIEW_INTERVAL = 1 / 16  # seconds: every second frame of most cameras
@@ -114,7 +112,7 @@ def _detect(link: Link, task: DetectTask, engine: Engine, setup: WorkerSetup) ->
     del request
     _check_language(options, setup)
     _load_reader(link, engine, options)
-    image = to_bgr(picture, setup.limits)
+    image = load_picture(as_picture(picture), setup.limits)
     del picture
     if task.with_preview:
         link.send(_preview(Frame.from_bgr(image, 0, 0, 0), PICTURE_PREVIEW_SIDE))
@@ -161,7 +159,7 @@ def _run(
     items: Iterable[Frame | Gap], link: Link, stream: Stream, damaged: Callable[[], int]
 ) -> None:
     for event in stream.run(_observed(items, link, stream, damaged), damaged):
-        link.send(event)
+        link.queue(event)
 
 
 def _live(
@@ -190,7 +188,10 @@ def _live(
 def _observed(
     items: Iterable[Frame | Gap], link: Link, stream: Stream, damaged: Callable[[], int]
 ) -> Iterator[Frame | Gap]:
-    """Between frames: obey a stop, send a preview, and report damage, open tracks and work."""
+    """Between frames: obey a stop, send a preview, and report damage, open tracks and work.
+
+    Each frame's events and reports leave in one write, so that the front wakes only once.
+    """
     seconds: dict[str, float] = {}
     graph = GraphCounts()
     previewed_at, known_damage = 0.0, 0
@@ -202,15 +203,16 @@ def _observed(
             break
         if isinstance(item, Gap):
             yield item
+            link.send()
             continue
         if link.wants_previews and time.monotonic() > previewed_at + PREVIEW_INTERVAL:
             previewed_at = time.monotonic()
             link.send(_preview(item, PREVIEW_SIDE))
         yield item
         if checkpoint := stream.due_checkpoint():
-            link.send(checkpoint)
+            link.queue(checkpoint)
         spent = {stage: total - seconds.get(stage, 0) for stage, total in stream.seconds.items()}
-        link.send(Work(spent, GraphCounts(*map(sub, astuple(stream.graph), astuple(graph)))))
+        link.send(Work(spent, stream.graph - graph))
         seconds, graph = dict(stream.seconds), stream.graph
     if link.stopping.is_set():
         raise stopped()

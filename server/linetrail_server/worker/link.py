@@ -26,6 +26,7 @@ class Link:
         self._incoming, self._outgoing = incoming, outgoing
         self._input = incoming.makefile("rb")
         self._sending = threading.Lock()
+        self._queued: list[bytes] = []
         self._busy_since: dict[int, float] = {}  # by thread
         self._cpu_seconds: dict[int, float] = {}  # likewise
         self._cpu_reported = 0.0
@@ -66,10 +67,16 @@ class Link:
             raise stopped()
         return message
 
-    def send(self, message: object) -> None:
+    def queue(self, message: object) -> None:
+        """It goes with the next `send`."""
+        with self.waiting(), self._sending:
+            self._queued.append(pack(message))
+
+    def send(self, *messages: object) -> None:
         try:
             with self.waiting(), self._sending:
-                self._outgoing.sendall(pack(message))
+                packed, self._queued = [*self._queued, *map(pack, messages)], []
+                self._outgoing.sendall(b"".join(packed))
         except OSError:
             self.stop()
 

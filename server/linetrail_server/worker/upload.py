@@ -5,27 +5,37 @@ from __future__ import annotations
 import io
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from typing import Any
 
+import av
 import numpy as np
-from numpy.typing import NDArray
 
 from linetrail.errors import InputError, LimitError
 from linetrail.options import Gesture, Limits
 from linetrail.sources.camera import Outage
 from linetrail.sources.seeking import Place
-from linetrail.video import Frame, load_picture, open_video
+from linetrail.video import Frame, open_video
 from linetrail.video.clock import Clock
+from linetrail.video.colour import BT_601, FULL_RANGE, LIMITED_RANGE
+from linetrail.video.given import GivenFrames
+from linetrail.video.picture import Picture
 from linetrail.video.skipping import Sampling
+from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.messages import End, RawPixels, SentFrame
 from linetrail_server.worker.link import Link
 
 
-def to_bgr(picture: bytes | RawPixels, limits: Limits) -> NDArray[Any]:
-    if isinstance(picture, bytes):
-        return load_picture(picture, limits)
-    pixels = np.frombuffer(picture.data, np.uint8).reshape(picture.shape)
-    return load_picture(pixels[..., ::-1] if picture.is_bgr else pixels, limits)
+def as_picture(sent: bytes | RawPixels) -> Picture:
+    """In a form that the engine takes."""
+    if isinstance(sent, bytes):
+        return sent
+    pixels = np.frombuffer(sent.data, np.uint8)
+    if sent.format == pb.PIXEL_FORMAT_YUV420:
+        frame = av.VideoFrame.from_ndarray(pixels.reshape(-1, sent.width), "yuv420p")
+        frame.colorspace = sent.matrix or BT_601
+        frame.color_range = FULL_RANGE if sent.full_range else LIMITED_RANGE
+        return frame
+    pixels = pixels.reshape(sent.height, sent.width, -1)
+    return pixels[..., ::-1] if sent.format == pb.PIXEL_FORMAT_BGR else pixels
 
 
 class Upload:
@@ -94,10 +104,8 @@ class Upload:
                 self.damaged_packets = earlier + video.damaged_packets
 
     def _sent_frames(self) -> Iterator[Frame]:
-        limits = replace(self._limits, picture_pixels=self._limits.frame_pixels)
+        frames = GivenFrames(replace(self._limits, picture_pixels=self._limits.frame_pixels))
         clock = Clock()
-        index = 0
         while isinstance(sent := self._peek(), SentFrame):
             self._next = None
-            yield Frame.from_bgr(to_bgr(sent.picture, limits), index, *clock.tick(sent.time, None))
-            index += 1
+            yield frames.add(as_picture(sent.picture), *clock.tick(sent.time, None))

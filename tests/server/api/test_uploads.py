@@ -7,6 +7,7 @@ import random
 import subprocess
 from contextlib import suppress
 
+import av
 import grpc
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from linetrail import Tracker, detect
 from linetrail.errors import InputError
 from linetrail.events import FrameResult, Summary, TextReading, Track
 from linetrail.options import Gesture, Options, Region, Selection
@@ -94,6 +96,43 @@ def test_single_frames_are_tracked_at_their_own_times(server):
     events = list(server.client.track_frames(zip([50, 50.5, 50.75, 51], pictures, strict=True)))
     assert [result.time for result in of_type(events, FrameResult)] == [0, 0.5, 0.75, 1]
     assert len(of_type(events, Track)) == 1
+
+
+@pytest.mark.parametrize(
+    ("layout", "matrix", "size"),
+    [
+        ("yuv420p", "ITU709", (322, 182)),
+        ("yuvj420p", "ITU601", (320, 180)),
+        ("yuv444p", "ITU709", (320, 180)),
+        ("yuv420p", "ITU601", (321, 181)),
+    ],
+)
+def test_pyav_frames_keep_their_colours(server, engine, layout, matrix, size):
+    red = sign(size=size) * np.array([1, 0, 0], np.uint8) + np.array([0, 40, 40], np.uint8)
+    frame = av.VideoFrame.from_ndarray(red, "rgb24").reformat(format=layout, dst_colorspace=matrix)
+    frames, options = [(n / 10, frame) for n in range(4)], Options(read=True, crops=True)
+    tracker = Tracker(options, engine)
+    local = [event for time, _ in frames for event in tracker.update(frame, time)]
+    for events in local + tracker.finish(), server.client.track_frames(frames, options):
+        [track] = of_type(events, Track)
+        assert track.text == "GATE 12"
+        assert np.median(track.crop.array[0], 0) == pytest.approx([235, 40, 40], abs=5)
+    for detection in detect(frame, options, engine), server.client.detect(frame, options):
+        assert [line.text for line in detection.lines] == ["GATE 12"]
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "matrix", "problem"),
+    [(3, 2, 1, "even width"), (2, 2, 1 << 31, "colour matrix"), (2, 4_000_000, 1, "too long")],
+)
+def test_an_impossible_yuv_frame_is_refused(server, width, height, matrix, problem):
+    data = bytes(width * height * 3 // 2)
+    raw = pb.RawPicture(
+        width=width, height=height, format=pb.PIXEL_FORMAT_YUV420, data=data, matrix=matrix
+    )
+    sent = pb.TrackRequest(frame=pb.InputFrame(picture=pb.Picture(raw=raw)))
+    with pytest.raises(grpc.RpcError, match=problem):
+        list(server.stub.Track(iter([config(), sent, END])))
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "P", "CMYK"])
