@@ -21,6 +21,8 @@ class Network:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A memory plan is kept for every input shape, and ours take any shape.
         options.enable_mem_pattern = False
+        # Each network's arena would keep the most that it ever took, for itself alone.
+        options.enable_cpu_mem_arena = False
         try:
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no other base
