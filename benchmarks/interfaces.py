@@ -1,8 +1,9 @@
-"""What each way of using linetrail costs: seeking, batches, exports, the library and a server.
+"""What each way of using linetrail costs: the library, a server, exports, seeking and batches.
 
-    python -m benchmarks interfaces CLIP [seek] [batch] [ways] [exports] [--minutes 18]
+    python -m benchmarks interfaces CLIP [ways] [pictures] [streams] [exports] [seek] [batch]
 
-CLIP is an MP4 of ten seconds or more. Each figure is the least of three tries, taken in turns.
+CLIP is an MP4, of ten seconds or more for `seek`. Text is always read. Each figure is the least of
+--tries tries, taken in turns. CPU time includes that of the server's processes.
 """
 
 import logging
@@ -12,53 +13,72 @@ import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from time import perf_counter, process_time
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import av
 import psutil
 import typer
 
-from benchmarks.video_runs import decoding, table
-from linetrail import Engine, Options
+from benchmarks.video_runs import decoding, looped, peak_megabytes, table
+from linetrail import Engine, Options, detect
 from linetrail.export import Format, save
 from linetrail.export.annotation import Annotator
 from linetrail.video import open_video
+from linetrail.video.skipping import Sampling
 from tests.support.server import Server
 
-TRIES = 3
 EXCERPT_SECONDS = 6
+STREAMS = 4
+READ = Options(read=True)
 TRACK = [sys.executable, "-m", "linetrail_cli", "track"]
-LIBRARY = """
-import sys, linetrail
-for event in linetrail.track(sys.argv[1], linetrail.Options(read=True)): pass
-"""
 
 
-def cpu_so_far(server: Server | None) -> float:
-    """Of this process, the commands that it has run, and the server's processes."""
-    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-    front = psutil.Process(server.process.pid) if server else None
-    running = [front, *front.children(recursive=True)] if front else []
-    served = sum(sum(process.cpu_times()[:2]) for process in running)
-    return process_time() + ended.ru_utime + ended.ru_stime + served
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
 
 
-def least(
-    works: dict[str, Callable[[], object]], server: Server | None = None
-) -> dict[str, tuple[float, float]]:
-    """The CPU and wall seconds of each."""
-    best = dict.fromkeys(works, (math.inf, math.inf))
-    for _ in range(TRIES):
-        for name, work in works.items():
-            cpu, wall = cpu_so_far(server), perf_counter()
-            work()
-            took = cpu_so_far(server) - cpu, perf_counter() - wall
-            best[name] = min(best[name][0], took[0]), min(best[name][1], took[1])
-    return best
+@dataclass(frozen=True)
+class Bench:
+    clip: Path
+    folder: Path
+    server: Server
+    tries: int
+    minutes: float
+
+    def least(self, works: dict[str, Callable[[], object]]) -> dict[str, Cost]:
+        best = dict.fromkeys(works, Cost(math.inf, math.inf))
+        for _ in range(self.tries):
+            for name, work in works.items():
+                cpu, wall = self._cpu_so_far(), perf_counter()
+                work()
+                took = self._cpu_so_far() - cpu, perf_counter() - wall
+                best[name] = Cost(*map(min, best[name], took))
+        return best
+
+    def compare(self, title: str, works: dict[str, Callable[[], object]], count: int) -> None:
+        """Print the CPU time of each, for one of `count` items and against the first."""
+        costs = self.least(works)
+        first = next(iter(costs.values())).cpu
+        rows = [
+            [name, f"{1000 * cpu / count:.2f}", f"{cpu / first:.2f}"]
+            for name, (cpu, _) in costs.items()
+        ]
+        table([title, "CPU ms", "Against the first"], rows)
+
+    def _cpu_so_far(self) -> float:
+        """Of this process, the commands that it has run, and the server's processes."""
+        ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+        running = [psutil.Process(self.server.process.pid), *self.server.workers]
+        served = sum(sum(process.cpu_times()[:2]) for process in running)
+        return process_time() + ended.ru_utime + ended.ru_stime + served
 
 
 def command(*arguments: object) -> Callable[[], object]:
@@ -66,118 +86,134 @@ def command(*arguments: object) -> Callable[[], object]:
     return lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL)
 
 
-def looped(clip: Path, path: Path, minutes: float) -> float:
-    """Repeat a clip's packets. Returns when the last lap begins."""
-    with av.open(clip) as source, av.open(path, "w") as output:
-        track = source.streams.video[0]
-        stream, length, tick = (
-            output.add_stream_from_template(track),
-            track.duration,
-            track.time_base,
-        )
-        laps = math.ceil(60 * minutes / (length * tick)) + 1
-        for lap in range(laps):
-            with av.open(clip) as again:
-                for packet in filter(lambda packet: packet.size, again.demux(video=0)):
-                    packet.pts, packet.dts = packet.pts + lap * length, packet.dts + lap * length
-                    packet.stream = stream
-                    output.mux(packet)
-    return float((laps - 1) * length * tick)
+def decoded(clip: Path) -> Iterator[tuple[float, av.VideoFrame]]:
+    with open_video(clip) as video:
+        yield from ((frame.time, frame.pixels) for frame in video)
 
 
-def seek(clip: Path, folder: Path, server: Server, minutes: float) -> None:
+def as_arrays(clip: Path) -> Iterator[tuple[float, object]]:
+    with open_video(clip) as video:
+        yield from ((frame.time, frame.bgr()[..., ::-1]) for frame in video)
+
+
+def frame_count(clip: Path) -> int:
+    with av.open(clip) as container:
+        return container.streams.video[0].frames
+
+
+def loaded_engine() -> Engine:
+    engine = Engine()
+    engine.reader()
+    return engine
+
+
+def ways(bench: Bench) -> None:
+    clip, client, engine = bench.clip, bench.server.client, loaded_engine()
+
+    def decode_for_five() -> None:
+        with open_video(clip, sampling=Sampling(5, 0)) as video:
+            sum(1 for _ in video)
+
+    works = {
+        "The command": command(*TRACK, clip),
+        "The command with `--fps 5`": command(*TRACK, clip, "--fps", 5),
+        "The library, loaded": lambda: list(engine.track(clip, READ)),
+        "The library with `fps=5`": lambda: list(engine.track(clip, replace(READ, fps=5))),
+        "`Track`": lambda: list(client.track(clip, READ)),
+        "`track_frames`, PyAV's frames": lambda: list(client.track_frames(decoded(clip), READ)),
+        "`track_frames`, RGB arrays": lambda: list(client.track_frames(as_arrays(clip), READ)),
+        "Decoding alone": lambda: decoding(clip),
+        "Decoding alone, for `--fps 5`": decode_for_five,
+    }
+    bench.compare("A frame", works, frame_count(clip))
+
+
+def pictures(bench: Bench) -> None:
+    engine, client = loaded_engine(), bench.server.client
+    stills = [picture.copy() for _, picture in islice(as_arrays(bench.clip), 0, 200, 20)]
+    works = {
+        "The library, loaded": lambda: [detect(still, READ, engine) for still in stills],
+        "`Detect`": lambda: [client.detect(still, READ) for still in stills],
+    }
+    bench.compare("A picture", works, len(stills))
+
+
+def streams(bench: Bench) -> None:
+    """Several uploads at once in one worker, whose threads take turns at the interpreter."""
+    folder = Path(tempfile.mkdtemp(dir=bench.folder))
     rows = []
-    for extension in ("mp4", "mkv", "ts"):
-        film = folder / f"long.{extension}"
-        deep = looped(clip, film, minutes)  # the same pictures as at the start
-        for way, more in ("local", []), ("--server", ["--server", server.address]):
-            works = {
-                str(at): command(
-                    *TRACK, film, "--read", "--start", at, "--end", at + EXCERPT_SECONDS, *more
-                )
-                for at in (0.0, round(deep + 0.001, 3))
-            }
-            (cpu, wall), (deep_cpu, deep_wall) = least(works, server).values()
-            ratios = f"{deep_cpu / cpu:.2f}", f"{deep_wall / wall:.2f}"
-            rows.append(
-                [f"{extension}, {film.stat().st_size >> 20} MB", way, f"{cpu:.2f}", *ratios]
-            )
-        film.unlink()
-    table(["File", "Way", "CPU s from the start", f"CPU at {minutes:g} min", "Wall time"], rows)
+    with Server(folder, workers=1) as server:
+        alone = replace(bench, server=server.ready())
+
+        def upload(count: int) -> None:
+            with ThreadPoolExecutor(count) as pool:
+                list(pool.map(list, (server.client.track(bench.clip, READ) for _ in range(count))))
+
+        for count in 1, STREAMS:
+            [(cpu, _)] = alone.least({"": partial(upload, count)}).values()
+            each = 1000 * cpu / count / frame_count(bench.clip)
+            rows.append([count, f"{each:.2f}", peak_megabytes(server.workers[0].pid)])
+    table(["Streams in one worker", "CPU ms a frame", "Its peak memory, MB"], rows)
 
 
-def batch(clip: Path, folder: Path, server: Server, _: float) -> None:
-    line = [*TRACK, *[clip] * 8, "--read", "-o", folder / "batch"]
-    rows = []
-    for way, more in ("local", []), ("--server", ["--server", server.address]):
-        works = {str(jobs): command(*line, "--jobs", jobs, *more) for jobs in (1, 2)}
-        (cpu, wall), (both_cpu, both_wall) = least(works, server).values()
-        rows.append([way, f"{wall:.1f}", f"{wall / both_wall:.2f}", f"{both_cpu / cpu:.2f}"])
-    table(["8 files", "Wall s with one job", "Speed with two", "CPU with two"], rows)
-
-
-def ways(clip: Path, _: Path, server: Server, __: float) -> None:
-    options, engine = Options(read=True), Engine()
-
-    def pictures():
-        with open_video(clip) as video:
-            for frame in video:
-                yield frame.time, frame.bgr()[..., ::-1]
-
-    def tracked(*line: object) -> Callable[[], object]:
-        return command(*TRACK, clip, "--read", *line)
-
-    costs = least(
-        {
-            "The command": tracked(),
-            "The library, in a new process": command(sys.executable, "-c", LIBRARY, clip),
-            "The command with `--fps 5`": tracked("--fps", 5),
-            "The library, loaded": lambda: list(engine.track(clip, options)),
-            "`Track`": lambda: list(server.client.track(clip, options)),
-            "`track_frames`": lambda: list(server.client.track_frames(pictures(), options)),
-        },
-        server,
-    )
-    table(
-        ["Video, with reading", "CPU s"], [[way, f"{cpu:.2f}"] for way, (cpu, _) in costs.items()]
-    )
-    stills = [picture.copy() for _, picture in islice(pictures(), 0, 200, 20)]
-    costs = least(
-        {
-            "The library, loaded": lambda: [
-                engine.detect(p[..., ::-1].copy(), options) for p in stills
-            ],
-            "`Detect`": lambda: [server.client.detect(picture, options) for picture in stills],
-        },
-        server,
-    )
-    rows = [[way, f"{1000 * cpu / len(stills):.0f}"] for way, (cpu, _) in costs.items()]
-    table(["A picture, with reading", "CPU ms"], rows)
-
-
-def exports(clip: Path, folder: Path, *_: object) -> None:
+def exports(bench: Bench) -> None:
     logging.getLogger("linetrail").setLevel(logging.ERROR)
-    events = list(Engine().track(clip, Options(read=True, crops=True)))
+    clip, folder = bench.clip, bench.folder
+    events = list(Engine().track(clip, replace(READ, crops=True)))
 
     def annotate() -> None:
         with Annotator(clip, folder / "drawn.mp4") as annotator:
             for event in events:
                 annotator.see(event)
 
-    works = {f"`{name}`": lambda name=name: save(events, folder / name, name) for name in Format}
-    costs = least(
-        works | {"`--annotate`": annotate, "Decoding, to compare": lambda: decoding(clip)}
-    )
-    frames = events[-1].frames
-    rows = [[name, f"{1000 * cpu / frames:.2f}"] for name, (cpu, _) in costs.items()]
-    table(["Output", "CPU ms a frame"], rows)
+    works = {"Decoding, to compare": lambda: decoding(clip), "`--annotate`": annotate}
+    works |= {f"`{name}`": partial(save, events, folder / name, name) for name in Format}
+    bench.compare("Output, for a frame", works, events[-1].frames)
+
+
+def seek(bench: Bench) -> None:
+    rows = []
+    for extension in ("mp4", "mkv", "ts"):
+        film = bench.folder / f"long.{extension}"
+        deep = looped(bench.clip, film, bench.minutes)  # the same pictures as at the start
+        for way, more in ("local", []), ("--server", ["--server", bench.server.address]):
+            works = {
+                str(at): command(*TRACK, film, "--start", at, "--end", at + EXCERPT_SECONDS, *more)
+                for at in (0.0, round(deep + 0.001, 3))
+            }
+            early, late = bench.least(works).values()
+            ratios = f"{late.cpu / early.cpu:.2f}", f"{late.wall / early.wall:.2f}"
+            name = f"{extension}, {film.stat().st_size >> 20} MB"
+            rows.append([name, way, f"{early.cpu:.2f}", *ratios])
+        film.unlink()
+    header = ["File", "Way", "CPU s from the start", f"CPU at {bench.minutes:g} min", "Wall time"]
+    table(header, rows)
+
+
+def batch(bench: Bench) -> None:
+    line = [*TRACK, *[bench.clip] * 8, "-o", bench.folder / "batch"]
+    rows = []
+    for way, more in ("local", []), ("--server", ["--server", bench.server.address]):
+        works = {str(jobs): command(*line, "--jobs", jobs, *more) for jobs in (1, 2)}
+        one, two = bench.least(works).values()
+        ratios = f"{one.wall / two.wall:.2f}", f"{two.cpu / one.cpu:.2f}"
+        rows.append([way, f"{one.wall:.1f}", *ratios])
+    table(["8 files", "Wall s with one job", "Speed with two", "CPU with two"], rows)
+
+
+PARTS = {part.__name__: part for part in (ways, pictures, streams, exports, seek, batch)}
 
 
 def main(
-    clip: Path, parts: Annotated[list[str] | None, typer.Argument()] = None, minutes: float = 18
+    clip: Path,
+    parts: Annotated[list[str] | None, typer.Argument()] = None,
+    tries: int = 3,
+    minutes: float = 18,
 ) -> None:
-    known = {part.__name__: part for part in (seek, batch, ways, exports)}
+    if unknown := set(parts or ()) - PARTS.keys():
+        raise typer.BadParameter(f"{unknown.pop()} is none of {', '.join(PARTS)}")
     print(f"Load average {os.getloadavg()[0]:.1f}: wall times need a quiet machine.\n")
     with tempfile.TemporaryDirectory() as name, Server(Path(name), workers=2) as server:
-        for part in parts or known:
-            known[part](clip.resolve(), Path(name), server.ready(), minutes)
+        bench = Bench(clip.resolve(), Path(name), server.ready(), tries, minutes)
+        for part in parts or PARTS:
+            PARTS[part](bench)

@@ -1,8 +1,12 @@
-"""Latency, drops and CPU use of a real server with RTSP cameras at 720p30, with reading.
+"""Latency, drops and CPU use of a real server with RTSP cameras at 720p30, read and stored.
 
-python -m benchmarks service_cameras [--seconds 15] [--clip BUSY_VIDEO]
+python -m benchmarks service_cameras [--seconds 15] [--busy 2] [--quiet 4] [--clip BUSY_VIDEO]
+
+--busy and --quiet are the numbers of cameras. Each scene is measured with nobody watching, and then
+with a watcher of every frame for each camera, which also gives the delays.
 """
 
+import io
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +18,8 @@ import cv2
 import numpy as np
 import psutil
 
-from linetrail.events import FrameResult, Gap
+from benchmarks.video_runs import decoding, table
+from linetrail.events import FrameResult
 from linetrail.video import open_video
 from linetrail_cli.sample_clip import sample_frames
 from tests.support.cameras import RtspServer
@@ -32,7 +37,7 @@ H264 = {
     "maxrate": "3M",
     "bufsize": "3M",
 }
-WARM_UP_SECONDS = 2
+WARM_UP_SECONDS = 3
 
 
 def still_scene():
@@ -55,50 +60,58 @@ def busy_scene(clip):
 
 
 def watch(server, name, seconds):
-    """Each frame's delay from its packet's arrival at the server to here, and the frames lost."""
-    delays, lost, started = [], 0, time.monotonic()
+    """Each frame's delay from its packet's arrival at the server to here."""
+    delays, started = [], time.monotonic()
     with closing(server.client.watch(name)) as events:
         for event in events:
             if isinstance(event, FrameResult):
                 delays.append(time.time() - event.wall_time)
-            lost += event.frames if isinstance(event, Gap) else 0
             if time.monotonic() - started > seconds:
-                return delays, lost
+                return delays
 
 
-def cpu_seconds(server):
-    processes = [psutil.Process(server.process.pid), *server.workers]
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+def cost_of(server, work):
+    """What `work` returns, and the server's CPU seconds for each frame that came meanwhile."""
+
+    def so_far():
+        processes = [psutil.Process(server.process.pid), *server.workers]
+        cpu = sum(sum(process.cpu_times()[:2]) for process in processes)
+        return np.array([cpu, server.metric("frames_received_total")])
+
+    before, result = so_far(), work()
+    cpu, frames = so_far() - before
+    return result, cpu / frames
 
 
-def measure(label, video, count, seconds):
+def measure(label, scene, count, seconds):
+    video = encode(scene, "mp4", RATE, H264)
+    with open_video(io.BytesIO(video)) as frames:
+        decode = decoding(io.BytesIO(video))[0] / sum(1 for _ in frames)
     names = [f"camera{number}" for number in range(count)]
     with tempfile.TemporaryDirectory() as folder, RtspServer(Path(folder)) as cameras:
-        config = "".join(
-            camera_table(name, cameras.publish(name, video), "read = true") for name in names
-        )
+        config = 'store = "history.db"\n'
+        config += "".join(camera_table(name, cameras.publish(name, video)) for name in names)
         with Server(Path(folder), config=config, workers=2) as server:
             eventually(lambda: server.metric("camera_state", state="live") == count)
             time.sleep(WARM_UP_SECONDS)
-            cpu, started = cpu_seconds(server), time.monotonic()
+            dropped = server.metric("frames_dropped_total")
+            _, alone = cost_of(server, lambda: time.sleep(seconds))
             with ThreadPoolExecutor(count) as pool:
-                results = list(pool.map(lambda name: watch(server, name, seconds), names))
-            cores = (cpu_seconds(server) - cpu) / (time.monotonic() - started)
-            memory = sum(worker.memory_info().rss for worker in server.workers) / 2**20
-    delays = np.concatenate([delays for delays, _ in results]) * 1000
-    lost = sum(lost for _, lost in results)
-    median, tail = np.percentile(delays, [50, 95])
-    print(
-        f"| {label} | {count} | {median:.0f} ms | {tail:.0f} ms | {lost} of {lost + len(delays)} "
-        f"| {cores:.2f} | {count / cores:.1f} | {memory:.0f} MB |",
-        flush=True,
-    )
+                watching = pool.map(lambda name: watch(server, name, seconds), names)
+                delays, watched = cost_of(server, lambda: np.concatenate(list(watching)))
+            dropped = server.metric("frames_dropped_total") - dropped
+            workers = [server.worker("cameras", index) for index in range(min(count, 2))]
+            memory = sum(worker.memory_info().rss for worker in workers) / 2**20
+    cameras_a_core = [f"{1 / (RATE * cost):.1f}" for cost in (alone, watched, decode)]
+    waits = [f"{1000 * delay:.0f} ms" for delay in np.percentile(delays, [50, 95])]
+    lost = f"{dropped:.0f} of {2 * seconds * RATE * count:.0f}"
+    return [label, count, *cameras_a_core, *waits, lost, f"{memory / count:.0f} MB"]
 
 
-def main(seconds: float = 15, clip: Path | None = None):
-    print(
-        "| Scene | Cameras | Median | 95th | Dropped | Cores | Cameras a core | Workers' memory |"
-    )
-    print("|---|---|---|---|---|---|---|---|")
-    measure("Busy", encode(busy_scene(clip), "mp4", RATE, H264), 1, seconds)
-    measure("Little motion", encode(still_scene(), "mp4", RATE, H264), 4, seconds)
+def main(seconds: float = 15, busy: int = 2, quiet: int = 4, clip: Path | None = None):
+    rows = [
+        measure("Busy", busy_scene(clip), busy, seconds),
+        measure("Little motion", still_scene(), quiet, seconds),
+    ]
+    a_core = "Cameras a core", "The same, watched", "The same, only decoded"
+    table(["Scene", "Cameras", *a_core, "Median", "95th", "Dropped", "Memory a camera"], rows)

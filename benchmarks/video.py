@@ -1,10 +1,11 @@
 """Accuracy against CPU time: linetrail, and the peer on every frame and on every fifth.
 
-python -m benchmarks video 'NAME=GLOB'... [--no-peer]
+python -m benchmarks video 'NAME=GLOB'... [--no-peer] [--no-score-peer]
 
 Each argument is a set of clips that are scored together. CLIP.labels.jsonl beside a clip holds its
 labels; a set without labels is taken to hold no text, and its tracks are counted as false. Each
 system's time on a clip is the least of --repeats tries, with both held to the same one CPU.
+The peer is timed on a sample of frames. Scoring it takes them all, which is minutes at first.
 """
 
 import os
@@ -33,9 +34,17 @@ class Outcome:
     frames: int = 0
 
     def add(self, labels: list[dict], rows: list[dict], cpu: float) -> None:
-        self.tally.add(labels, rows)
+        """Without rows, only the time counts."""
+        if rows:
+            self.tally.add(labels, rows)
         self.cpu += cpu
-        self.frames += sum(row["type"] == "frame" for row in rows)
+        self.frames += len(labels)
+
+    @property
+    def scores(self) -> list[str]:
+        tally = self.tally
+        timed = f"{tally.timed_exactly} of {tally.whole_lines}"
+        return [f"{tally.idf1:.3f}", f"{tally.f:.3f}", timed] if tally.matches else [""] * 3
 
     @property
     def milliseconds(self) -> float:
@@ -45,6 +54,7 @@ class Outcome:
 def main(
     sets: list[str],
     peer: bool = True,
+    score_peer: bool = True,
     peer_cache: Path = Path("runs/peer"),
     peer_samples: int = 4,
     repeats: int = 3,
@@ -66,18 +76,18 @@ def main(
             continue
         for clip in clips:
             labels, runs, peer_times = labels_of(clip), [], []
-            found = video_peer.detections(clip, peer_cache) if peer else []
+            found = video_peer.detections(clip, peer_cache) if peer and score_peer else []
             for _ in range(repeats):  # in turn, so that both meet the same machine
                 runs.append(run(engine, clip))
                 if peer:
-                    peer_times.append(video_peer.seconds_to_detect(clip, len(found), peer_samples))
+                    peer_times.append(video_peer.seconds_to_detect(clip, len(labels), peer_samples))
             ours, (decode, _) = min(runs, key=lambda run: run.cpu), decoding(clip)
             outcomes.setdefault((name, OURS), Outcome()).add(labels, ours.rows, ours.cpu)
             stages.setdefault(name, Counter()).update({"decoding": decode, **ours.summary.seconds})
             if peer:
                 each = min(peer_times)
                 for system, stride in PEERS.items():
-                    rows, cpu = video_peer.tracked(found, stride), each * len(found[::stride])
+                    rows, cpu = video_peer.tracked(found, stride), each * len(labels[::stride])
                     outcomes.setdefault((name, system), Outcome()).add(labels, rows, decode + cpu)
     report(outcomes, stages)
     if false_tracks:
@@ -86,14 +96,13 @@ def main(
 
 def report(outcomes: dict[tuple[str, str], Outcome], stages: dict[str, Counter[str]]) -> None:
     table(
-        ["Clips", "System", "IDF1", "F", "Timed exactly", "CPU ms a frame"],
+        ["Clips", "System", "IDF1", "F", "Timed exactly", "CPU ms a frame", "Against ours"],
         [
             [
                 *key,
-                f"{outcome.tally.idf1:.3f}",
-                f"{outcome.tally.f:.3f}",
-                f"{outcome.tally.timed_exactly} of {outcome.tally.whole_lines}",
+                *outcome.scores,
                 f"{outcome.milliseconds:.1f}",
+                f"{outcome.cpu / outcomes[key[0], OURS].cpu:.1f}",
             ]
             for key, outcome in outcomes.items()
         ],

@@ -1,10 +1,13 @@
 """One timed run of linetrail over a clip."""
 
 import json
+import math
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from time import perf_counter, process_time
 
+import av
 import cv2
 
 from linetrail import Engine
@@ -46,6 +49,28 @@ def decoding(clip: Path) -> tuple[float, float]:
     with open_video(clip) as video:
         length = max(frame.time + frame.duration for frame in video)
     return process_time() - started, length
+
+
+def looped(clip: Path, path: Path, minutes: float) -> float:
+    """Repeat a clip's packets. Returns when the last lap begins."""
+    with av.open(clip) as source, av.open(path, "w") as output:
+        track = source.streams.video[0]
+        stream = output.add_stream_from_template(track)
+        length, tick = track.duration, track.time_base
+        laps = math.ceil(60 * minutes / (length * tick)) + 1
+        for lap in range(laps):
+            with av.open(clip) as again:
+                for packet in filter(lambda packet: packet.size, again.demux(video=0)):
+                    packet.pts, packet.dts = packet.pts + lap * length, packet.dts + lap * length
+                    packet.stream = stream
+                    output.mux(packet)
+    return float((laps - 1) * length * tick)
+
+
+def peak_megabytes(pid: int) -> int:
+    """The most memory that a process has held so far, or 0 once it has ended."""
+    mark = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(mark[1]) >> 10 if mark else 0
 
 
 def labels_of(clip: Path) -> list[dict] | None:

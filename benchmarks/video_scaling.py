@@ -1,14 +1,18 @@
 """How cost grows with stillness, picture size, lines and length, on clips drawn here.
 
-python -m benchmarks video_scaling [FOLDER_TO_KEEP_THE_CLIPS]
+python -m benchmarks video_scaling [FOLDER_TO_KEEP_THE_CLIPS] [--minutes 1]
+
+Text is always read. Each clip lasts six seconds, and the first is also looped for --minutes.
 """
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from time import perf_counter
+from typing import Annotated
 
 import av
 import cv2
@@ -16,12 +20,12 @@ import numpy as np
 import typer
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.video_runs import decoding, run, table
+from benchmarks.video_runs import decoding, looped, peak_megabytes, run, table
 from linetrail import Engine
 
 WORDS = ["harbour", "market", "window", "garden", "silver", "morning", "station", "river"]
 HD, FULL_HD, UHD = (1280, 720), (1920, 1080), (3840, 2160)
-RATE = 30
+RATE, SECONDS = 30, 6
 
 
 @cache
@@ -66,34 +70,50 @@ def clip(folder: Path, size: tuple[int, int], lines: int, seconds: int, moving=T
     return path
 
 
-def as_command(path: Path) -> tuple[float, float]:
-    """Seconds until `linetrail track` prints its first row, and its peak memory in MB."""
+def as_command(path: Path) -> tuple[float, float, float]:
+    """For `linetrail track`: the seconds until its first row, its CPU time, and its peak in MB."""
     started = perf_counter()
-    command = [Path(sys.executable).with_name("linetrail"), "track", path, "--format", "jsonl"]
+    command = [sys.executable, "-m", "linetrail_cli", "track", path, "--format", "jsonl"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         first, peak = perf_counter() - started, 0
-        status = Path(f"/proc/{process.pid}/status")
-        for _ in process.stdout:
-            marks = [row for row in status.read_text().splitlines() if row.startswith("VmHWM")]
-            peak = int(marks[0].split()[1]) if marks else peak
-    return first, peak / 1000
+        for number, _ in enumerate(process.stdout):
+            if number % 10 == 0:  # a child's own `ru_maxrss` starts at its parent's
+                peak = peak_megabytes(process.pid) or peak
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return first, usage.ru_utime + usage.ru_stime, peak
 
 
-def main(folder: Path = typer.Argument(Path("runs/clips"))) -> None:  # noqa: B008
+def main(
+    folder: Annotated[Path, typer.Argument()] = Path("runs/clips"), minutes: float = 1
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    short = clip(folder, HD, 3, SECONDS)
     clips = {
-        "720p, still, 30 s": clip(folder, HD, 3, 30, moving=False),
-        "720p, 3 lines, 6 s": clip(folder, HD, 3, 6),
-        "720p, 30 lines, 6 s": clip(folder, HD, 30, 6),
-        "720p, 3 lines, 60 s": clip(folder, HD, 3, 60),
-        "1080p, 3 lines, 3 s": clip(folder, FULL_HD, 3, 3),
-        "4K, 3 lines, 3 s": clip(folder, UHD, 3, 3),
+        "720p, 3 lines": short,
+        "720p, 30 lines": clip(folder, HD, 30, SECONDS),
+        "720p, 3 lines, still": clip(folder, HD, 3, SECONDS, moving=False),
+        "1080p, 3 lines": clip(folder, FULL_HD, 3, SECONDS),
+        "4K, 3 lines": clip(folder, UHD, 3, SECONDS),
     }
-    engine, rows = Engine(), []
+    engine, rows, base = Engine(), [], None
+    run(engine, short, read=True)  # loads the readers
     for name, path in clips.items():
-        (decode, _), result = decoding(path), run(engine, path)
-        times = (f"{1000 * time / result.summary.frames:.1f}" for time in (decode, result.cpu))
-        first, memory = as_command(path)
-        rows.append([name, len(result.tracks), *times, f"{first:.2f}", f"{memory:.0f}"])
-    table(["Clip", "Tracks", "Decoding, ms", "All, ms", "First row, s", "Peak memory, MB"], rows)
+        (decode, _), result = decoding(path), run(engine, path, read=True)
+        base = base or result.cpu
+        first, _, memory = as_command(path)
+        cost = f"{1000 * result.cpu / result.summary.frames:.1f}"
+        ratios = f"{result.cpu / base:.2f}", f"{result.cpu / decode:.1f}"
+        rows.append([name, len(result.tracks), cost, *ratios, f"{first:.2f}", memory])
+    costs = "CPU ms a frame", "Against the first", "Against decoding"
+    table(["Clip", "Tracks", *costs, "First row, s", "Peak memory, MB"], rows)
+
+    long = folder / "long.mp4"
+    seconds = looped(short, long, minutes) + SECONDS
+    rows = []
+    for length, path in (SECONDS, short), (seconds, long):
+        _, cpu, memory = as_command(path)
+        rows.append([f"{length:g} s", f"{1000 * cpu / length / RATE:.1f}", memory])
+    long.unlink()
+    table(["The command, on the first clip looped", "CPU ms a frame", "Peak memory, MB"], rows)
