@@ -12,7 +12,7 @@ resources:
 images:
   - name: linetrail
     newName: registry.example.org/linetrail # where you pushed the image
-    newTag: "0.2.0"
+    newTag: "0.3.0"
 configMapGenerator:
   - name: nginx
     files: [nginx/nginx.conf, kubernetes/replicas.conf]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from linetrail.pipeline.library import Tracker, detect, track
     from linetrail.redaction.library import redact
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # onnxruntime reads this when it is first imported. Without it, it keeps a device id and a store of
 # usage events in the user's home. Child processes inherit it.
