@@ -27,9 +27,9 @@ class Receiver:
 
     def __init__(self, wanted: Iterable[type[Event]], *always: type[Event]) -> None:
         self._wanted = {*(list(wanted) or EVENT_NAMES), *always}
-        self.event_types = sorted(
-            convert.to_event_types(self._wanted | {TrackStart, Track, Discard})
-        )
+        needed = self._wanted | {TrackStart, Track, Discard}
+        # No type means all, also to an older server, which would refuse the name of a newer one.
+        self.event_types = sorted(convert.to_event_types(needed if needed < {*EVENT_NAMES} else ()))
         self._tracks = OpenTracks()
 
     @property
