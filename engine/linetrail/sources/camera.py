@@ -21,6 +21,7 @@ from av.container import InputContainer
 
 from linetrail.errors import InputError, OptionError
 from linetrail.sources import problems
+from linetrail.sources.arrivals import with_arrivals
 from linetrail.sources.backoff import Backoff
 from linetrail.sources.container import open_container, open_with_any_tags
 from linetrail.sources.live_playlist import LivePlaylist, is_playlist
@@ -130,7 +131,7 @@ class Camera:
         if is_playlist(self.url):
             playlist = LivePlaylist(self.url, self.timeout, self._tls(), stop)
             with suppress(av.FFmpegError), open_container(playlist) as container:
-                yield Connection(container, playlist.patience, comes_in_bursts=True)
+                yield Connection(container, playlist.patience, comes_in_segments=True)
             raise playlist.problem or InputError(ENDED)
         with self._open() as container:
             connection = Connection(container, self.timeout)
@@ -204,41 +205,40 @@ class Connection:
     """One unbroken stretch of a camera's video."""
 
     def __init__(
-        self, container: InputContainer, timeout: float, comes_in_bursts: bool = False
+        self, container: InputContainer, timeout: float, comes_in_segments: bool = False
     ) -> None:
         if not container.streams.video:
             raise InputError("the camera sends no video")
         self.container = container
         self.untimed = container.format.name in UNTIMED_FORMATS
-        self.arrived = time.monotonic()  # of the latest packet
+        self.arrived = self._heard_at = time.monotonic()  # of the latest packet
         self._timeout = timeout
-        self._comes_in_bursts = comes_in_bursts
+        self._comes_in_segments = comes_in_segments
 
     def packets(self, stream: av.VideoStream) -> Iterator[av.Packet[Any]]:
         """One stream's packets, until it ends, goes quiet or starts again."""
-        latest = decoded = None
-        due = time.monotonic()
+        video = self._video(stream)
+        latest = None
+        for packet, arrived in _evenly(video) if self._comes_in_segments else with_arrivals(video):
+            self.arrived = arrived
+            if packet.pts is not None:
+                stamp = float(packet.pts * packet.time_base)
+                if latest is not None and stamp < latest - RESTART_SECONDS:
+                    raise InputError("the camera's clock started again")
+                latest = stamp
+            yield packet
+
+    def _video(self, stream: av.VideoStream) -> Iterator[av.Packet[Any]]:
         try:
             for packet in self._demuxed():
                 is_video = packet.stream.index == stream.index and packet.size
-                if time.monotonic() - self.arrived > self._timeout:
+                if time.monotonic() - self._heard_at > self._timeout:
                     # A read gives up sooner, so video this late means that our process stood
-                    # still. What has piled up meanwhile would be stamped with the wrong time.
+                    # still. The camera will have dropped some of what it could not send.
                     raise InputError(HELD_UP if is_video else ONLY_SOUND)
-                if not is_video:
-                    continue
-                if self._comes_in_bursts and packet.dts is not None:
-                    step = float((packet.dts - (decoded or packet.dts)) * packet.time_base)
-                    due = max(due + min(step, 1) / BURST_SPEED, time.monotonic() - CATCH_UP_SECONDS)
-                    decoded = packet.dts
-                    time.sleep(max(due - time.monotonic(), 0))
-                self.arrived = time.monotonic()
-                if packet.pts is not None:
-                    stamp = float(packet.pts * packet.time_base)
-                    if latest is not None and stamp < latest - RESTART_SECONDS:
-                        raise InputError("the camera's clock started again")
-                    latest = stamp
-                yield packet
+                if is_video:
+                    self._heard_at = time.monotonic()
+                    yield packet
         except IndexError:
             raise InputError("the camera changed its streams") from None
 
@@ -249,6 +249,18 @@ class Connection:
                 yield from self.container.demux()
                 return
             except BlockingIOError:
-                if time.monotonic() - self.arrived > self._timeout:
+                if time.monotonic() - self._heard_at > self._timeout:
                     raise InputError(problems.NO_ANSWER) from None
                 time.sleep(DEVICE_POLL_SECONDS)
+
+
+def _evenly(packets: Iterator[av.Packet[Any]]) -> Iterator[tuple[av.Packet[Any], float]]:
+    """Plays the packets of whole segments at their own pace, each with the moment of its turn."""
+    decoded, due = None, time.monotonic()
+    for packet in packets:
+        if packet.dts is not None:
+            step = float((packet.dts - (decoded or packet.dts)) * packet.time_base)
+            due = max(due + min(step, 1) / BURST_SPEED, time.monotonic() - CATCH_UP_SECONDS)
+            decoded = packet.dts
+            time.sleep(max(due - time.monotonic(), 0))
+        yield packet, time.monotonic()
