@@ -20,7 +20,8 @@ from linetrail.detection import Detector
 from linetrail.detection.stages import ARRANGEMENTS
 from linetrail.models import Models
 from linetrail.options import Guides, Method
-from linetrail_training.classifiers import fit_classifier, verdict_samples
+from linetrail.reading.stills import still_detector
+from linetrail_training.classifiers import fit_verdicts, verdict_cases
 from linetrail_training.cli import held_out_part
 from linetrail_training.labels import read_folder
 from linetrail_training.scoring import detection_scores, match
@@ -35,6 +36,7 @@ CHANGES = {
     "auto, no skeleton pieces": (Method.AUTO, {"pieces": False}),
     "auto, no guides": (Method.AUTO, {}),
     "auto, no HMM": (Method.AUTO, {"hmm": False}),
+    "auto, no reader": (Method.AUTO, {}),
     "paths": (Method.PATHS, {}),
     "paths, grey only": (Method.PATHS, {"colour": False}),
     "skeleton": (Method.SKELETON, {}),
@@ -63,6 +65,7 @@ def arrangements(
             method,
             Guides.NONE if "guides" in name else Guides.ALL,
             replace(ARRANGEMENTS[method], **changes),
+            None if "reader" in name else still_detector(models, method).reader,
         )
         for name, (method, changes) in CHANGES.items()
         if name in names
@@ -71,12 +74,10 @@ def arrangements(
     samples = {name: [] for name in detectors}
     for view in views([held_out_part(folder) for folder in fit], pictures, rng):
         for name, found in samples.items():
-            found.append(verdict_samples(detectors[name], *view))
-    verdicts = {name: fit_classifier(name, found, rng) for name, found in samples.items()}
-    for name, verdict in verdicts.items():
-        detectors[name].models = replace(
-            models, verdicts=models.verdicts | {detectors[name].method: verdict}
-        )
+            found.append(verdict_cases(detectors[name], *view))
+    for name, detector in detectors.items():
+        verdicts = fit_verdicts(detector.method, samples[name], rng)
+        detector.models = replace(models, verdicts=models.verdicts | verdicts)
     return detectors
 
 

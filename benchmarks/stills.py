@@ -15,6 +15,7 @@ from linetrail.detection import Detector, outline
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.models import Models
 from linetrail.options import Method
+from linetrail.reading.stills import still_detector
 from linetrail_training.labels import read_folder
 from linetrail_training.scoring import areas_of, detection_scores, harmonic_mean, match
 
@@ -44,7 +45,7 @@ def main(
     mistakes: Path | None = None,
 ) -> None:
     cv2.setNumThreads(1)
-    detector = Detector(Models.load(models), method)
+    detector = still_detector(Models.load(models), method)
     systems = {"linetrail": lambda picture: rows_of(detector, picture)}
     if peer:
         systems["RapidOCR"] = rapidocr.detect

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -17,8 +18,11 @@ from linetrail.detection.fusion import fuse
 from linetrail.detection.regions import find_regions
 from linetrail.detection.sheets import Sheet
 from linetrail.detection.stopwatch import Stopwatch
+from linetrail.detection.verification import READER_VERDICT, second_evidence
 from linetrail.geometry import Array
+from linetrail.geometry.ribbon import Ribbon
 from linetrail.models.classifier import Classifier
+from linetrail.options import Method
 from linetrail_training.labels import Example
 from linetrail_training.truth import are_right, fit_lines, same_line, words_at, words_of_characters
 
@@ -119,17 +123,36 @@ def fit_links(detector: Detector, views: Views, rng: Generator) -> dict[str, Cla
     return {name: fit_classifier(name, found, rng, LINK_DECAY) for name, found in samples.items()}
 
 
-def verdict_samples(detector: Detector, example: Example, picture: Array) -> tuple[Array, Array]:
+class Cases(NamedTuple):
+    """The candidates of one picture."""
+
+    ribbons: list[Ribbon]
+    rows: Array
+    answers: Array
+    readings: list[list[float]]  # the reader's evidence, if the detector has one
+
+
+def verdict_cases(detector: Detector, example: Example, picture: Array) -> Cases:
     pieces = detector.pieces(picture)
     if detector.stages.junctions:  # its search already needs a verdict on each piece
-        pieces = detector.plausible(picture, pieces)
-        fits = fit_lines(example, [piece.ribbon for piece in pieces])
-        return detector.measure(picture, fuse(pieces, [])), fits
-    candidates = detector.search(picture, pieces, (), 0, Stopwatch()).candidates
-    return detector.measure(picture, candidates), are_right(example, [c.ribbon for c in candidates])
+        candidates, judge = fuse(detector.plausible(picture, pieces), []), fit_lines
+    else:
+        candidates = detector.search(picture, pieces, (), 0, Stopwatch()).candidates
+        judge = are_right
+    ribbons = [candidate.ribbon for candidate in candidates]
+    readings = [detector.reader(picture, ribbon) for ribbon in ribbons] if detector.reader else []
+    return Cases(ribbons, detector.measure(picture, candidates), judge(example, ribbons), readings)
 
 
-def fit_verdict(detector: Detector, views: Views, rng: Generator) -> Classifier:
-    return fit_classifier(
-        detector.method, [verdict_samples(detector, *view) for view in views], rng
-    )
+def fit_verdicts(method: Method, pictures: list[Cases], rng: Generator) -> dict[str, Classifier]:
+    """The method's verdict and, if its candidates were read, the one that follows it."""
+    first = fit_classifier(method, [(cases.rows, cases.answers) for cases in pictures], rng)
+    second = [
+        (np.array(list(map(second_evidence, first.logits(rows), ribbons, readings))), answers)
+        for ribbons, rows, answers, readings in pictures
+        if readings
+    ]
+    verdicts = {method.value: first}
+    if second:
+        verdicts[READER_VERDICT] = fit_classifier(READER_VERDICT, second, rng)
+    return verdicts

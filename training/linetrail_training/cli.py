@@ -18,6 +18,7 @@ from linetrail import models
 from linetrail.detection import Detector
 from linetrail.errors import LinetrailError
 from linetrail.options import Method
+from linetrail.reading.stills import still_detector
 from linetrail_training.labels import Example, read_folder
 from linetrail_training.views import views
 
@@ -69,7 +70,7 @@ def models_in(out: Path) -> models.Models:
 
 
 def detector_in(out: Path, method: Method = Method.AUTO) -> Detector:
-    return Detector(models_in(out), method)
+    return still_detector(models_in(out), method)
 
 
 @app.command()
@@ -230,12 +231,13 @@ def verdict(
     seed: Seed = 0,
 ) -> None:
     """Fit one method's line confidence, on the held-out tenth, after its other models."""
-    from linetrail_training.classifiers import fit_verdict
+    from linetrail_training.classifiers import fit_verdicts, verdict_cases
 
     rng = np.random.default_rng(seed)
     detector = detector_in(out, method)
-    cases = views([held_out_part(folder) for folder in folders], pictures, rng)
-    fitted = detector.models.verdicts | {method.value: fit_verdict(detector, cases, rng)}
+    shown = views([held_out_part(folder) for folder in folders], pictures, rng)
+    cases = [verdict_cases(detector, *view) for view in shown]
+    fitted = detector.models.verdicts | fit_verdicts(method, cases, rng)
     models.save(out / models.VERDICTS_FILE, fitted)
 
 

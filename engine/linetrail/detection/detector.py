@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,14 +31,18 @@ from linetrail.detection.stages import ARRANGEMENTS, Stages
 from linetrail.detection.stopwatch import Stopwatch
 from linetrail.detection.surroundings import surroundings
 from linetrail.detection.verification import (
+    DOUBT,
     KEEP_FROM,
     LEAST_RATIO,
+    READER_VERDICT,
     evidence,
     hmm_ratio,
     is_a_sequence,
     is_a_speck,
     is_beyond_doubt,
     repetition,
+    sampled,
+    second_evidence,
 )
 from linetrail.events import GraphCounts
 from linetrail.geometry import Array
@@ -48,6 +52,8 @@ from linetrail.models.classifier import sigmoid
 from linetrail.options import Guides, Method
 
 LENGTH_PREFERENCE = 0.2  # the power of its length that a piece is favoured by, over a part of it
+
+ReaderEvidence = Callable[[Array, Ribbon], list[float]]  # of a line in a picture
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,10 @@ class Search:
 
 
 class Detector:
-    """Holds no state between calls. Pictures are (height, width, 3) BGR bytes."""
+    """Holds no state between calls. Pictures are (height, width, 3) BGR bytes.
+
+    With a `reader`, what it makes of each doubtful line settles that line's verdict.
+    """
 
     def __init__(
         self,
@@ -69,9 +78,11 @@ class Detector:
         method: Method = Method.AUTO,
         guides: Guides = Guides.ALL,
         stages: Stages | None = None,
+        reader: ReaderEvidence | None = None,
     ) -> None:
         self.models, self.method, self.guides = models, Method(method), Guides(guides)
         self.stages = stages or ARRANGEMENTS[self.method]
+        self.reader = reader
 
     def detect(
         self, image: Array, guides: Sequence[DetectedLine] = (), time: float = 0.0
@@ -173,6 +184,7 @@ class Detector:
         pieces = [p for p in self.refined(image, pieces) if p.score >= self.stages.least_score]
         watch.lap("second look")
         joined, counts = self.joined(image, pieces)
+        joined = list(map(sampled, joined)) if fill_a_page(joined) else joined
         watch.lap("graph")
         layers = (
             self._character_layers(image, joined, guides, time, watch)
@@ -187,7 +199,7 @@ class Detector:
         """A row of evidence for each candidate."""
         rows = []
         for candidate in candidates:
-            strip = line_strip(image, candidate.ribbon)
+            strip = line_strip(image, candidate.sample or candidate.ribbon)
             is_heard = self.stages.hmm and is_a_sequence(candidate.ribbon)
             ratio = hmm_ratio(strip, self.models.hmms) if is_heard else 0.0
             repeats = repetition(strip) if self.stages.repetition else 0.0
@@ -198,7 +210,13 @@ class Detector:
     def verify(self, image: Array, candidates: Sequence[Candidate]) -> list[float]:
         if not candidates:
             return []
-        logits = self.models.verdicts[self.method].logits(self.measure(image, candidates))
+        verdicts = self.models.verdicts
+        logits = verdicts[self.method].logits(self.measure(image, candidates))
+        if self.reader and READER_VERDICT in verdicts:  # the verdicts of 0.2.0 have none
+            for index in np.flatnonzero(np.abs(logits) < DOUBT).tolist():
+                ribbon = candidates[index].ribbon
+                row = second_evidence(logits[index], ribbon, self.reader(image, ribbon))
+                logits[index] = verdicts[READER_VERDICT].logits(np.array([row]))[0]
         return [float(confidence) for confidence in sigmoid(logits)]
 
     def joined(self, image: Array, pieces: Sequence[Piece]) -> tuple[list[Piece], GraphCounts]:
@@ -228,7 +246,7 @@ class Detector:
         known = Characters.concatenate([line.vertices for line in earlier])
         frame_guides = [Guide(known, across_layers=False)] if len(known) else []
         if self.stages.mask:
-            sheets = list(Sheet.of_strips(image, [piece.ribbon for piece in pieces]))
+            sheets = list(Sheet.of_strips(image, [p.sample or p.ribbon for p in pieces]))
         else:
             sheets = [Sheet.of_picture(image)]
         sure = map(is_beyond_doubt, pieces)

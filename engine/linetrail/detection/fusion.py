@@ -25,6 +25,7 @@ class Candidate:
     ribbon: Ribbon
     piece_score: float | None  # None for a line of characters alone
     support: Characters  # the characters on it, from the paths of every layer
+    sample: Ribbon | None = None  # as for a piece
 
 
 def fuse(pieces: Sequence[Piece], layers: Sequence[CharacterPaths]) -> list[Candidate]:
@@ -37,21 +38,23 @@ def fuse(pieces: Sequence[Piece], layers: Sequence[CharacterPaths]) -> list[Cand
     )
     claimed = np.zeros(len(table), bool)
 
-    def claim(ribbon: Ribbon, piece_score: float | None) -> Candidate:
+    def claim(ribbon: Ribbon) -> Characters:
         rows = ribbon.rows_inside(table.centres)
         claimed[rows] = True
-        support = table.take(rows)
-        return Candidate(
-            tightened(ribbon, support) if piece_score else ribbon, piece_score, support
-        )
+        return table.take(rows)
 
-    candidates = [claim(piece.ribbon, piece.score) for piece in pieces]
+    candidates = []
+    for piece in pieces:
+        support = claim(piece.ribbon)
+        ribbon = tightened(piece.ribbon, support)
+        candidates.append(Candidate(ribbon, piece.score, support, piece.sample))
     starts = np.cumsum([0, *(length for layer in layers for length in layer.lengths)])
     for path in np.argsort([cost for layer in layers for cost in layer.costs], kind="stable"):
         free = starts[path] + np.flatnonzero(~claimed[starts[path] : starts[path + 1]])
         if 2 * len(free) > starts[path + 1] - starts[path]:
             longest = max(np.split(free, np.flatnonzero(np.diff(free) > 1) + 1), key=len)
-            candidates.append(claim(ribbon_around(table.take(longest)), None))
+            ribbon = ribbon_around(table.take(longest))
+            candidates.append(Candidate(ribbon, None, claim(ribbon)))
     return candidates
 
 

@@ -34,6 +34,7 @@ class Piece:
     score: float
     mapped_thickness: float = 0.0  # px, as the text map saw it
     is_cut: bool = False  # by the edge of a window
+    sample: Ribbon | None = None  # the part that is searched and verified, if not all of it
 
 
 def blobs(mask: Array, least_area: int) -> list[tuple[Array, tuple[slice, slice]]]:

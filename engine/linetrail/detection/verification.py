@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from linetrail.detection.fusion import Candidate
@@ -15,12 +18,23 @@ from linetrail.models.hmm import MixtureHmm
 
 KEEP_FROM = 0.44  # Sain 3.2.2
 LEAST_RATIO = -2.0  # of the HMMs, per window; no verdict passes a Fourier piece below this
+DOUBT = 2.0  # logits; reading a line whose first verdict is surer changes little
+READER_VERDICT = "reader"  # its name among the verdicts
+SAMPLE = 4  # thicknesses
 SPECK = 9.0  # px
 
 
 def is_beyond_doubt(piece: Piece) -> bool:
     """On held-out pictures, colour changed the verdict on none of 424 such lines."""
     return piece.score > 0.88 and piece.ribbon.length > 2 * piece.ribbon.thickness
+
+
+def sampled(piece: Piece) -> Piece:
+    """For a page, where a word or two of a sure line say as much as all of it."""
+    length, reach = piece.ribbon.length, SAMPLE * piece.ribbon.thickness
+    if length < reach or not is_beyond_doubt(piece):
+        return piece
+    return replace(piece, sample=piece.ribbon.between((length - reach) / 2, (length + reach) / 2))
 
 
 def is_a_speck(ribbon: Ribbon) -> bool:
@@ -52,12 +66,9 @@ def repetition(strip: Array) -> float:
 def evidence(candidate: Candidate, ratio: float, repeats: float) -> list[float]:
     """The row of measurements that a verdict is made from."""
     ribbon, score = candidate.ribbon, candidate.piece_score
-    length = np.log(ribbon.length / ribbon.thickness)
     return [
         np.arcsinh(ratio / 5),
-        length,
-        np.log(ribbon.thickness),
-        abs(unit(ribbon.centre[-1] - ribbon.centre[0])[1]),
+        *shape_evidence(ribbon),
         len(ribbon.top) > 2,
         score is not None,
         float(logit(np.array(score or 0.5))),
@@ -66,8 +77,18 @@ def evidence(candidate: Candidate, ratio: float, repeats: float) -> list[float]:
     ]
 
 
+def second_evidence(first_logit: float, ribbon: Ribbon, reading: list[float]) -> list[float]:
+    """The row for the verdict that follows a reading."""
+    return [first_logit, *shape_evidence(ribbon), *reading]
+
+
+def shape_evidence(ribbon: Ribbon) -> list[float]:
+    steepness = abs(unit(ribbon.centre[-1] - ribbon.centre[0])[1])
+    return [math.log(ribbon.aspect), math.log(ribbon.thickness), steepness]
+
+
 def character_evidence(candidate: Candidate) -> list[float]:
-    support, ribbon = candidate.support, candidate.ribbon
+    support, ribbon = candidate.support, candidate.sample or candidate.ribbon
     if not len(support):
         return [0.0] * 7
     widths = support.widths

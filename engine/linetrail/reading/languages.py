@@ -1,10 +1,12 @@
-"""Which recogniser reads which language."""
+"""Which recogniser reads which language, and how far ours is believed in each."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
-from linetrail.reading.scripts import LATIN
+from linetrail.reading.readings import Reading
+from linetrail.reading.scripts import LATIN, main_script
 
 # By ISO 15924 code: the script's name, and that of PaddlePaddle's model for it, if there is one.
 SCRIPTS = {
@@ -23,11 +25,16 @@ SCRIPTS = {
 OTHER = "other"
 # Our readers lack the letters of these, or get too many of them wrong to be believed.
 UNREAD_SCRIPTS = {"Arabic", "Thai", "Devanagari", "Bangla", "Tamil", "Telugu", OTHER}
+# In these, our reader gets 98% of characters right only in lines that it is this sure of.
+LEAST_CONFIDENCE = {"Chinese": 0.9, "Japanese": 0.96, "Korean": 0.92, "Vietnamese": 0.93}
+KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
+VIETNAMESE = re.compile("[ơƠưƯ\u1ea0-\u1ef9]")  # letters that other languages lack
 # Letters without which a recogniser cannot spell a script.
 TELLING_LETTERS = {
     "Cyrillic": "дж",
     "Greek": "άώς",
     "Korean": "한글",
+    "Vietnamese": "ệữ",
     "Arabic": "عب",
     "Hebrew": "אש",
     "Thai": "กข",
@@ -70,3 +77,16 @@ class Needs:
 
 def needs_own_recogniser(code: str) -> bool:
     return Needs.of(code).script in UNREAD_SCRIPTS
+
+
+def writing_of(text: str) -> str | None:
+    """Its main script, or the language where the letters tell that."""
+    script = main_script(text)
+    if script in ("Cjk", "Hiragana", "Katakana"):
+        return "Japanese" if KANA.search(text) else "Chinese"
+    return "Vietnamese" if script == LATIN and VIETNAMESE.search(text) else script
+
+
+def stands_alone(reading: Reading) -> bool:
+    """Whether our reader is sure enough of it, for its writing, to need nobody's support."""
+    return reading.confidence >= LEAST_CONFIDENCE.get(writing_of(reading.shown) or "", 0)

@@ -8,6 +8,7 @@ import pytest
 
 from linetrail.detection import Detector
 from linetrail.detection.stages import ARRANGEMENTS, Stages
+from linetrail.reading.stills import still_detector
 from linetrail_training.synthesis.hard_cases import bays
 from tests.engine.detection.drawing import INK, are_found, blank, find, models, stamp, write
 
@@ -79,3 +80,19 @@ def test_the_hmm_does_not_take_a_lone_letter_for_a_pictogram(character):
     picture = blank(160, 128)
     truth = write(picture, character, 60, 40, 20)
     assert are_found(find(picture), [truth], overlap=0.4)
+
+
+def scribble(rng):
+    """Strokes of a word's size that spell nothing."""
+    picture = blank(240, 120)
+    for x in range(70, 70 + 18 * rng.integers(2, 6), 18):
+        points = rng.integers((x, 48), (x + 14, 70), (4, 2))
+        cv2.polylines(picture, [points], False, INK, 2, cv2.LINE_AA)
+    return picture
+
+
+def test_the_reader_refuses_scribbles_that_the_other_stages_pass():
+    pictures = [scribble(np.random.default_rng(seed)) for seed in range(40)]
+    detectors = Detector(models()), still_detector(models())
+    without, with_it = (sum(len(d.detect(p).lines) for p in pictures) for d in detectors)
+    assert with_it < 0.8 * without

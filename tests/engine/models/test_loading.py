@@ -5,6 +5,7 @@ import pytest
 from linetrail import models
 from linetrail.detection import Detector
 from linetrail.errors import ModelError
+from linetrail.reading.stills import still_detector
 from tests.engine.detection import drawing
 
 SHIPPED = [name for name in models.FILES if (models.SHIPPED / name).exists()]
@@ -19,6 +20,16 @@ def test_a_folder_replaces_only_the_models_that_it_holds(tmp_path):
     own = Detector(models.Models.load(tmp_path))
     assert len(own.pieces(picture)) == len(drawing.find(picture)) == 1
     assert own.detect(picture).lines == []
+
+
+def test_verdicts_from_before_the_reader_had_a_say_stand_alone(tmp_path):
+    auto = drawing.models().verdicts["auto"]
+    unsure = replace(auto, weights=0 * auto.weights, bias=0 * auto.bias)
+    models.save(tmp_path / models.VERDICTS_FILE, {"auto": unsure})
+    picture = drawing.blank()
+    drawing.write(picture, "Harbour", 100, 100)
+    (line,) = still_detector(models.Models.load(tmp_path)).detect(picture).lines
+    assert line.confidence == 0.5
 
 
 def test_a_folder_without_models_is_refused(tmp_path):

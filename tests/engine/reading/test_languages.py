@@ -1,6 +1,9 @@
 import sys
 from functools import cache
+from itertools import product
 
+import cv2
+import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
 
@@ -8,8 +11,8 @@ import linetrail
 from linetrail import Engine, Options
 from linetrail.errors import ModelError, OptionError
 from linetrail.events import Sighting, Track
-from linetrail.reading.languages import UNREAD_SCRIPTS, Needs
-from tests.engine.reading.signs import caption, engine, read_caption
+from linetrail.reading.languages import UNREAD_SCRIPTS, Needs, stands_alone
+from tests.engine.reading.signs import caption, engine, read, read_caption, spelt
 from tests.support.installed import needs_tesseract
 
 # A language's script, a font family for it, and captions.
@@ -53,6 +56,32 @@ def share_wrong(pairs):
 @pytest.mark.parametrize("language", READ)
 def test_a_script_of_our_alphabet_is_read_with_no_option(language, has_second_opinion):
     assert share_wrong(lines(language, engine().reader() if has_second_opinion else None)) <= 0.05
+
+
+def test_blurred_korean_is_marked_unread_before_it_is_misspelt():
+    found = []
+    for text, blur in product(CAPTIONS["ko"][2].split("|"), np.linspace(0.5, 2.4, 12)):
+        picture, ribbon = caption(text, "NotoSansCJK")
+        found.append((text, read(cv2.GaussianBlur(picture, (0, 0), blur), ribbon)))
+    written = [(text, line) for text, line in found if not line.unread]
+    assert len(found) / 4 < len(written) < len(found)
+    assert share_wrong(written) <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("text", "stands"),
+    [
+        ("Où est le château", True),
+        ("京A 12345 GX", True),
+        ("列车明天出发", True),
+        ("電車が出ます", False),
+        ("기차가 출발", False),
+        ("Mẹ tôi đi chợ", False),
+    ],
+)
+def test_the_confidence_that_a_line_needs_depends_on_its_writing(text, stands):
+    assert stands_alone(spelt(text, 0.91)) == stands
+    assert stands_alone(spelt(text, 0.97))
 
 
 @pytest.mark.parametrize("language", UNREAD)
