@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from linetrail.reading.characters import HIDDEN, Character
@@ -15,6 +15,10 @@ LEAST_ODDS = 0.02  # of all the changes together, against the reader's first cho
 LEAD = 3  # times as likely as any other match
 SPACE_WEIGHT = 0.3  # of a character's: how wide a gap must be to count is a matter of taste
 MOST_TRIED = 200  # readings
+# Many faces, and most number plates, draw these alike. A reader picks one by habit, however sure.
+DRAWN_ALIKE = {"I": "1", "l": "1", "1": "I", "O": "0", "0": "O"}
+ALIKE_ODDS = 0.3  # against the reader's pick
+ALIKE_SHARE = 1 / 3  # of a code's characters may be taken for the others that are drawn so
 
 Find = Callable[[str], str | None]
 
@@ -44,7 +48,7 @@ def steered(reading: Reading, patterns: Sequence[Find], script: str) -> Reading:
 def _matching(reading: Reading, find: Find, met: Sequence[Find], script: str) -> Reading | None:
     """None also if two different matches are about as likely, as either would be a guess."""
     best: tuple[float, str, Reading] | None = None
-    for cost, other in _ranked(reading):
+    for cost, other in _ranked(reading, [*_doubts(reading), *_look_alikes(reading)]):
         if best and cost > best[0] + math.log(LEAD):
             break
         text = other.text(script)
@@ -52,6 +56,7 @@ def _matching(reading: Reading, find: Find, met: Sequence[Find], script: str) ->
         if (
             not match
             or _splits_a_number(match, text)
+            or _is_forced(match, other, reading)
             or any(wanted(text) is None for wanted in met)
         ):
             continue
@@ -66,15 +71,32 @@ def _splits_a_number(match: str, text: str) -> bool:
     return any(len(p) == 2 and p.isdigit() for p in (before[-1:] + match[0], match[-1] + after[:1]))
 
 
+def _is_forced(match: str, other: Reading, reading: Reading) -> bool:
+    """Whether look-alikes have made a code of something else, such as SC00TER of SCOOTER.
+
+    They may only mend a few characters of whole words, among which a digit was read.
+    """
+    sure = {c.position: c.symbol for c in reading.characters if c.probability >= CLEAR}
+    swapped = [c.symbol for c in other.characters if sure.get(c.position, c.symbol) != c.symbol]
+    if not swapped:
+        return False
+    before, _, after = other.shown.partition(match)
+    return (
+        any(map(str.isalnum, before[-1:] + after[:1]))
+        or sum(map(str.isdigit, match)) <= sum(map(str.isdigit, swapped))
+        or len(swapped) > ALIKE_SHARE * len(match.replace(" ", ""))
+    )
+
+
 def alternatives(reading: Reading) -> Iterator[Reading]:
     """The reading, and then the others that its doubts allow, the likeliest first."""
     yield reading
-    yield from (other for _, other in _ranked(reading))
+    yield from (other for _, other in _ranked(reading, _doubts(reading)))
 
 
-def _ranked(reading: Reading) -> Iterator[tuple[float, Reading]]:
+def _ranked(reading: Reading, choices: Iterable[Change]) -> Iterator[tuple[float, Reading]]:
     limit = -math.log(LEAST_ODDS)
-    changes = sorted(_changes(reading.characters), key=lambda change: change.cost)
+    changes = sorted(choices, key=lambda change: change.cost)
     # Each set of changes leads to two dearer ones: with the next change added, or in place of
     # its last. That reaches every set once.
     queue: list[tuple[float, tuple[int, ...]]] = [(changes[0].cost, (0,))] if changes else []
@@ -92,7 +114,15 @@ def _ranked(reading: Reading) -> Iterator[tuple[float, Reading]]:
             yield cost, _changed(reading, made)
 
 
-def _changes(characters: Sequence[Character]) -> Iterator[Change]:
+def _look_alikes(reading: Reading) -> Iterator[Change]:
+    for place, character in enumerate(reading.characters):
+        if symbol := DRAWN_ALIKE.get(character.symbol):
+            both = character.probability + dict(character.rivals).get(symbol, 0.0)
+            yield Change(-math.log(ALIKE_ODDS), place, symbol, both)
+
+
+def _doubts(reading: Reading) -> Iterator[Change]:
+    characters = reading.characters
     for place, character in enumerate(characters):
         first = character.probability
         if first < CLEAR:

@@ -55,7 +55,7 @@ def test_a_pattern_chooses_among_the_readers_doubts(read, expected):
         reading("A812 CDE", {1: (0.6, {"3": 0.4})}),
         reading("A B12 CDE"),
         reading("AB1 CDE", {2: (0.5, {"7": 0.5})}),
-        reading("A8I2 CDE", {1: (0.9, {"B": 0.1}), 2: (0.9, {"1": 0.1})}),
+        reading("A8S2 CDE", {1: (0.9, {"B": 0.1}), 2: (0.9, {"5": 0.1})}),
         reading("A812 CDE", {1: (0.5, {"R": 0.2, "B": 0.3})}),
         reading("AB12 CDE", {1: (0.5, {"R": 0.45})}),
     ],
@@ -63,6 +63,22 @@ def test_a_pattern_chooses_among_the_readers_doubts(read, expected):
 )
 def test_nothing_is_invented_or_overruled(read):
     assert steer(read, PLATE) == read.text()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("LSI5 EBC", "LS15 EBC"),
+        ("0K2O ABC", "OK20 ABC"),
+        ("SCOOTER", "SCOOTER"),  # no digit was read
+        ("ROOI5ABCD", "ROOI5ABCD"),  # it is a part of a word
+        ("10I5 0BC", "10I5 0BC"),  # too much would change
+    ],
+)
+def test_a_pattern_tells_apart_the_letters_and_digits_of_a_code_that_are_drawn_alike(
+    text, expected
+):
+    assert steer(reading(text), PLATE.strip("^$")) == expected
 
 
 def test_steering_makes_no_match_of_a_part_of_a_longer_number():
