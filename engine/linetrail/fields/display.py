@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 
@@ -20,7 +21,8 @@ from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import shift
 from linetrail.reading import Recogniser, strips
 from linetrail.reading.cells import Cell, End, Setting, read_cells
-from linetrail.reading.inscription import Inscription
+from linetrail.reading.characters import HIDDEN, Character
+from linetrail.reading.reader import HEIGHT
 from linetrail.reading.readings import Reading
 from linetrail.reading.steering import Find, rewritten
 from linetrail.video.frame import Frame
@@ -33,6 +35,11 @@ MOST_LINES = 8
 LOYALTY = 1.4  # times as thick as the followed line, another must be to come before it
 SETTING = Setting(room=(2.0, 2.0), is_one_line=True)
 MOST_SWEEPS = 4
+# A reader answers every few columns, so it can lose a thin 1 that shares an answer with a point.
+# An outline can cut the bar off a 7, or leave a last digit out. So a new value is read again in
+# these views: how much each is stretched, and the thicknesses that it adds above and below.
+VIEWS = (1.2, 0.0), (1.7, 0.15)
+VIEW_ROOM = 1.2  # thicknesses beyond each end
 FOLLOWED_THICKNESS = 12  # pixels: a line is followed at this size
 SAME_LINE = 0.6  # correlation
 NUMBER = re.compile(r"[-\d.,]\d|\d[.,]")  # two characters of one
@@ -47,6 +54,14 @@ class Look:
     @property
     def key(self) -> str | None:
         return wording_key(self.value.text) if self.value else None
+
+    @property
+    def length(self) -> int:
+        return len(self.key or "")
+
+    @property
+    def confidence(self) -> float:
+        return self.value.confidence if self.value else 0.0
 
     @property
     def is_sure(self) -> bool:
@@ -64,7 +79,8 @@ class Display:
         self._line: _Line | None = None
         self._seen: tuple[Box, Reference, Look] | None = None
         self._cuts_number: bool | None = None  # whether the rectangle was drawn through one
-        self.has_moved = False  # since the last search
+        self._agreed: deque[str | None] = deque(maxlen=3)  # keys: a meter often goes back to one
+        self._doubted: tuple[Array | None, int] = None, 0  # a picture, and its longest value
 
     def glance(self, pixels: Array) -> Look:
         """Read the line where it was last found, unless its pixels stand."""
@@ -73,14 +89,15 @@ class Display:
         if not self._line:
             return Look()
         ribbon = self._line.followed(pixels)
-        self.has_moved |= math.dist(ribbon.middle, self._line.ribbon.middle) > ribbon.thickness / 4
         cell = self._read(_as_frame(pixels), ribbon)
-        return self._remembered(self._quick_look(cell), pixels, cell.ribbon)
+        look = self._checked(cell, pixels)
+        if look.is_sure and math.dist(ribbon.middle, self._line.ribbon.middle) > ribbon.thickness:
+            self._line = _Line(ribbon, pixels)
+        return self._remembered(look, pixels, cell.ribbon)
 
     def search(self, pixels: Array) -> Look:
         """Find the largest line with a value. A second opinion helps if none is sure."""
-        frame, self.has_moved = _as_frame(pixels), False
-        cells = []
+        frame, cells = _as_frame(pixels), []
         for ribbon in self._outlines(pixels):
             cells.append(self._read(frame, ribbon))
             if Look(self._value(cells[-1])).is_sure:
@@ -88,12 +105,11 @@ class Display:
                 break
         else:
             best = max(cells, key=self._promise)
-        considered = self._considered(best, frame)
-        look = Look(self._value(considered))
-        if look.is_sure or (look.value and not self._line):
+        look = self._checked(best, pixels, self._opinions(best, frame))
+        if look.is_sure or (self._value(best) and not self._line):
             self._line = _Line(best.ribbon, pixels)
         if look.is_sure and self._cuts_number is None:
-            self._cuts_number = self._inside(considered)[1]
+            self._cuts_number = self._inside(best)[1]
         return self._remembered(look, pixels, best.ribbon)
 
     def _outlines(self, pixels: Array) -> Iterator[Ribbon]:
@@ -134,20 +150,50 @@ class Display:
         return cell
 
     def _promise(self, cell: Cell) -> tuple[float, float]:
-        value = self._value(cell)
-        return value.confidence if value else 0.0, cell.quality
+        return Look(self._value(cell)).confidence, cell.quality
 
-    def _considered(self, cell: Cell, frame: Frame) -> Cell:
-        is_blank = not cell.reading and not self._recogniser.decides_alone
-        if is_blank or self._quick_look(cell).is_sure:
-            return cell
-        inscription = Inscription(keeps_pixels=True)
-        inscription.add(cell, frame)
-        inscription.consult(self._recogniser, most=1)
-        if inscription.views[0].opinion is None:
-            return cell
-        ribbon = cell.ribbon.padded(strips.MARGIN_ALONG, 0)  # that of the opinion's strip
-        return replace(cell, ribbon=ribbon, reading=inscription.reading(self._recogniser))
+    def _checked(self, cell: Cell, pixels: Array, opinions: Iterable[Look] = ()) -> Look:
+        """A new value needs two looks that agree. `opinions` are drawn on only if none do."""
+        first = self._quick_look(cell)
+        if first.is_sure and first.key in self._agreed:
+            return first
+        least = self._doubted[1] if self._doubted[0] is pixels else 0
+        looks = [first, *self._other_views(cell, _as_frame(pixels), first)]
+        if look := _agreement(looks, least) or _agreement([*looks, *opinions], least):
+            self._agreed.append(look.key)
+            return look
+        self._doubted = pixels, max(look.length for look in looks)
+        return Look()
+
+    def _other_views(self, cell: Cell, frame: Frame, first: Look) -> Iterator[Look]:
+        """Of what they show beyond the outline, only digits count."""
+        if not cell.reading:
+            return
+        for stretch, taller in VIEWS:
+            ribbon = cell.ribbon.padded(VIEW_ROOM, taller)
+            strip = cv2.resize(strips.cut(frame, ribbon, HEIGHT), None, fx=stretch, fy=1)
+            reading = _narrowed(self._recogniser.quick.read(strip), stretch)
+            unit = strips.HEIGHT * ribbon.thickness
+            reach = cell.ribbon.length / 2 + strips.MARGIN_ALONG * cell.ribbon.thickness
+            own = [
+                c
+                for c in reading.characters
+                if c.symbol.isdigit() or abs(c.position * unit - ribbon.length / 2) < reach
+            ]
+            look = self._quick_look(replace(cell, ribbon=ribbon, reading=rewritten(reading, own)))
+            if not (first.value or look.value):
+                return
+            yield look
+
+    def _opinions(self, cell: Cell, frame: Frame) -> Iterator[Look]:
+        """Another reader's look. It needs no support in a language that only it reads."""
+        recogniser = self._recogniser
+        if recogniser.second and (cell.reading or recogniser.decides_alone):
+            reading, _ = recogniser.opinion(strips.cut_in_full(frame, cell.ribbon), cell.reading)
+            ribbon = cell.ribbon.padded(strips.MARGIN_ALONG, 0)
+            yield (look := Look(self._value(replace(cell, ribbon=ribbon, reading=reading))))
+            if recogniser.decides_alone:
+                yield look
 
     def _quick_look(self, cell: Cell) -> Look:
         """In a language that needs another recogniser, ours still reads plain digits best."""
@@ -209,6 +255,24 @@ class _Line:
     def _small(self, pixels: Array) -> Array:
         grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
         return cv2.resize(grey, None, fx=self._scale, fy=self._scale)
+
+
+def _agreement(looks: list[Look], least: int) -> Look | None:
+    """The value that two looks give, one of them surely, unless another look speaks against it.
+
+    That is a sure one, or any that is longer: characters are lost far more often than made up.
+    """
+    length = max(least, *(look.length for look in looks))
+    fullest = [look for look in looks if look.length == length]
+    sure = {look.key for look in fullest if look.is_sure}
+    alike = [look for look in fullest if look.key in sure]
+    return max(alike, key=lambda look: look.confidence) if len(alike) > len(sure) == 1 else None
+
+
+def _narrowed(reading: Reading, stretch: float) -> Reading:
+    """With its positions as they are on a strip that was not stretched."""
+    marks = [Character(HIDDEN, 1.0, position) for position in reading.hidden]
+    return Reading(c._replace(position=c.position / stretch) for c in [*reading.characters, *marks])
 
 
 def _part(pixels: Array, box: Box) -> Array:

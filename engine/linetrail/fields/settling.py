@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -30,7 +31,7 @@ class Moment:
 
     @property
     def confidence(self) -> float:
-        return self.look.value.confidence if self.look.value else 0.0
+        return self.look.confidence
 
 
 class Settler:
@@ -40,14 +41,15 @@ class Settler:
         self._seen: Shot | None = None  # the last that showed the value
         self.unsettled: list[Moment] = []  # the frames since the value was last seen
 
-    def agrees_with(self, look: Look) -> bool:
-        """Whether it says what was last reported, be that a value or none."""
-        if not self._told:
-            return False
-        return look.key == (self._told.value and wording_key(self._told.value))
+    @property
+    def decision_time(self) -> float:
+        """When the first new value in sight will have been held for long enough."""
+        sure = (moment.shot.time for moment in self.unsettled if moment.look.is_sure)
+        return next(sure, math.inf) + HELD
 
     def add(self, moment: Moment) -> Iterator[FieldValue]:
-        if moment.look.value and self.agrees_with(moment.look):
+        told = self._told and self._told.value
+        if told and moment.look.key == wording_key(told):
             self._seen = moment.shot
             self.unsettled.clear()
             return
@@ -72,6 +74,8 @@ class Settler:
         while run := self._next_run(is_over):
             best = max(run, key=lambda moment: moment.confidence).look.value
             assert best
+            if run[0].shot.time - (gone := self.unsettled[0].shot.time) > RETURN:
+                yield from self.lose(gone)  # nobody knows when in that time the old value went
             confidence = round(fmean(moment.confidence for moment in run), 3)
             self._told = FieldValue(self._name, best.text, confidence, run[0].shot.time)
             self._seen = run[-1].shot

@@ -18,9 +18,9 @@ from linetrail.reading import Recogniser
 from linetrail.video.frame import Frame
 
 SMALLEST = 4  # pixels
-GLANCE = 0.2  # seconds between readings while the value stays; no briefer change would count
+GLANCE = 0.2  # seconds between readings; the frames between are read only if those differ
 # Seconds between searches for the line, while pixels change.
-LOST, LONG_LOST, MOVED, FOUND = 0.15, 0.6, 0.6, 3.0
+LOST, LONG_LOST, FOUND = 0.15, 0.6, 3.0
 
 
 class FieldWatch:
@@ -79,22 +79,34 @@ class FieldWatch:
     def _take(self, shots: Iterable[Shot]) -> Iterator[FieldValue]:
         for shot in shots:
             self._unread.append(shot)
-            last = self._last
-            is_steady = last and self._settler.agrees_with(last.look)
-            if not (last and is_steady and shot.time - last.shot.time < GLANCE):
+            if shot.time + self._step > self._next_reading():
                 yield from self._read()
 
+    def _next_reading(self) -> float:
+        """When it is due. A new value is read again as soon as it could be believed."""
+        if not self._last:
+            return -math.inf
+        last, due = self._last.shot.time, self._settler.decision_time
+        return min(last + GLANCE, due if due >= last else math.inf)
+
     def _read(self) -> Iterator[FieldValue]:
-        """Read the newest shot, and the ones before it only if the value is no longer the same."""
-        if not self._unread:
+        shots, self._unread = self._unread, []
+        if shots:
+            yield from self._add_up_to(shots, self._look(shots[-1]))
+
+    def _add_up_to(self, shots: list[Shot], look: Look) -> Iterator[FieldValue]:
+        """`look` is that of the last shot. The frame of each change is found by halving."""
+        before = self._last.look if self._last else look
+        if len(shots) > 1 and before.key != look.key:
+            half = len(shots) // 2
+            middle = shots[half - 1]
+            is_same = middle.pixels is shots[-1].pixels
+            yield from self._add_up_to(shots[:half], look if is_same else self._glance(middle))
+            yield from self._add_up_to(shots[half:], look)
             return
-        *earlier, newest = self._unread
-        self._unread = []
-        look = self._look(newest)
-        for shot in earlier:
-            is_same = shot.pixels is newest.pixels or self._settler.agrees_with(look)
-            yield from self._add(shot, look if is_same else self._glance(shot))
-        yield from self._add(newest, look)
+        for shot in shots:
+            stands = before is look or shot.pixels is shots[-1].pixels
+            yield from self._add(shot, look if stands else Look(look.value))
 
     def _add(self, shot: Shot, look: Look) -> Iterator[FieldValue]:
         """A frame counts for the time between frames, but not for a gap's."""
@@ -109,9 +121,7 @@ class FieldWatch:
 
     def _look(self, shot: Shot) -> Look:
         glanced, searched = self._glance(shot), self._searched
-        pause = self._patience
-        if glanced.is_sure:
-            pause = MOVED if self._display.has_moved else FOUND
+        pause = FOUND if glanced.is_sure else self._patience
         if searched and (searched.pixels is shot.pixels or shot.time - searched.time < pause):
             return glanced
         look, self._searched = self._display.search(shot.pixels), shot

@@ -36,6 +36,13 @@ def test_segment_displays_change_on_their_exact_frames(draw):
     check(changes(grainy, r"-?\d+\.\d"), expected)
 
 
+@family(least=12, of=12)
+def test_a_thin_one_before_a_point_is_never_lost(draw):
+    values = [f"{draw.between(2, 9)}1.{tenth}" for tenth in draw.rng.permutation(10)[:3]]
+    pictures, _ = shown_in_turn(draw, values, Segments(draw))
+    assert {value for _, value in changes(pictures, r"\d+\.\d")} <= {*values, None}
+
+
 @family(least=7, of=8)
 def test_a_flickering_display_does_not_flap(draw):
     display = Segments(draw, is_led=True)

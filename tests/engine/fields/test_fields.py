@@ -38,6 +38,11 @@ def test_a_value_is_none_from_the_frame_on_which_it_goes_to_the_one_on_which_it_
     assert changes(pictures, CLOCK) == [(0, None), (33, "12:30"), (48, None), (79, "12:32")]
 
 
+def test_an_old_value_does_not_stand_for_one_that_could_not_be_read():
+    pictures = showing(("12:30", 15), ("12:3x", 15), ("12:32", 15))
+    assert changes(pictures, CLOCK) == [(0, "12:30"), (15, None), (30, "12:32")]
+
+
 def test_a_blinking_colon_is_no_change():
     assert changes(showing(*[("12:30", 12), ("12 30", 13)] * 2, ("12:30", 5)), CLOCK) == [
         (0, "12:30")
@@ -113,7 +118,7 @@ def test_nothing_is_read_while_the_pixels_stand(monkeypatch):
     stream = live_stream()
     for frame in frames_of(showing(("12:30", 200))):
         stream.update(frame)
-    assert len(strips) == 1
+    assert len(strips) == 3  # the first frame, at three widths
 
 
 def test_live_frames_wait_for_nothing_and_a_value_comes_within_half_a_second():
