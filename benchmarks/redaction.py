@@ -1,124 +1,167 @@
 """Redaction: what PP-OCRv6 can still read in the copy, what is left of the rest, and the cost.
 
-    python -m benchmarks redaction [CLIP...] [--seconds 2] [--step 1] [--no-drawn]
+    python -m benchmarks redaction [FOLDER] [--every 4] [--seconds 1.5] [--seeds 5]
 
-Drawn clips have an address hidden by `--match email`. From the first seconds of each real clip,
-the longest word that linetrail read is hidden, and then all text. The peer reads every `step`th
-frame, before and after. A frame leaks if the peer reads there half of something hidden.
+Drawn clips have an address hidden by `--match email`. Of the real clips under FOLDER, every few
+in order of name give the seconds from their middle on. The peer reads a few frames of each, and
+every second word that it reads twice is hidden. Then all text is, and then subtitles are erased.
+
+The peer reads every frame of each copy. A frame leaks if it reads there half of a hidden word.
+A word that linetrail never read, and that shows in the copy, is listed as missed instead.
 """
 
 import re
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from pathlib import Path
 from time import process_time
 from typing import Annotated
 
+import av
+import cv2
+import numpy as np
 import typer
 
 import linetrail
 from benchmarks import peer
-from benchmarks.video_runs import run, table
+from benchmarks.video_runs import table
+from linetrail.events import Sighting, Track
 from linetrail.export.video_copy import write_excerpt
 from linetrail.video import open_video
 from tests.support import private_text
 
 SHORTEST = 4  # characters of a word that counts
+SAMPLED = 8  # frames between those that are read in the source
+NOISE = 8  # levels by which the pixels of a frame that repeats may differ
+STACKED = 3  # drawn frames are read together, as the peer would enlarge one to as many pixels
+
+Words = set[str]
 
 
-def words_by_frame(path: Path, step: int) -> list[set[str]]:
+def words_of(texts: Iterable[str]) -> Words:
+    return {word for text in texts for word in re.findall(rf"\w{{{SHORTEST},}}", text.casefold())}
+
+
+def words_by_frame(path: Path, step: int = 1, stacked: int = 1) -> dict[int, Words]:
     with open_video(path) as video:
-        pictures = (frame.bgr() for frame in video if frame.index % step == 0)
-        return [words_of(line["text"] for line in peer.read(p, None)) for p in pictures]
+        pictures = [frame.bgr() for frame in video if frame.index % step == 0]
+    found, last, lines = {}, None, []
+    for first in range(0, len(pictures), stacked):
+        group = pictures[first : first + stacked]
+        stack = np.vstack(group)
+        if last is None or last.shape != stack.shape or cv2.norm(stack, last, cv2.NORM_INF) > NOISE:
+            last, lines = stack, peer.read(stack, None)
+        for row, picture in enumerate(group):
+            own = (i for i in lines if np.mean(i["polygon"], 0)[1] // len(picture) == row)
+            found[(first + row) * step] = words_of(line["text"] for line in own)
+    return found
 
 
-def words_of(texts) -> set[str]:
-    return {word for text in texts for word in text.casefold().split() if len(word) >= SHORTEST}
+def shows(word: str, other: str) -> bool:
+    shared = SequenceMatcher(None, word, other).find_longest_match().size
+    return shared >= max(len(other) / 2, SHORTEST)
 
 
-def shows(word: str, hidden: str) -> bool:
-    shared = SequenceMatcher(None, word, hidden).find_longest_match().size
-    return shared >= max(len(hidden) / 2, SHORTEST)
+def among(words: Words, others: Words) -> Words:
+    """The words that show any of the others."""
+    return {word for word in words if any(shows(word, other) for other in others)}
 
 
-def compare(before: list[set[str]], after: list[set[str]], hidden: set[str]) -> Counter:
-    def is_hidden(word: str) -> bool:
-        return any(shows(word, secret) for secret in hidden)
-
-    counts = Counter()
-    for earlier, later in zip(before, after, strict=True):
-        others = {word for word in earlier if not is_hidden(word)}
-        counts["showed"] += len(others) < len(earlier)
-        counts["leaked"] += any(map(is_hidden, later))
+def compare(before: dict[int, Words], after: dict[int, Words], hidden: Words) -> Counter:
+    counts = Counter(frames=len(after))
+    counts["leaked"] = sum(bool(among(words, hidden)) for words in after.values())
+    for frame, words in before.items():
+        others = words - among(words, hidden)
         counts["others"] += len(others)
-        counts["kept"] += sum(any(shows(word, other) for word in later) for other in others)
+        counts["kept"] += sum(bool(among(after[frame], {word})) for word in others)
     return counts
 
 
 def cells(counts: Counter) -> list[str]:
-    return [f"{counts['leaked']} of {counts['showed']}", f"{counts['kept']} of {counts['others']}"]
+    kept = f"{counts['kept']} of {counts['others']}" if counts["others"] else ""
+    return [f"{counts['leaked']} of {counts['frames']}", kept]
 
 
-def drawn(folder: Path, step: int) -> None:
+def drawn(folder: Path, engine: linetrail.Engine, seeds: int) -> None:
+    """The ink is checked for every seed, and the peer reads the last one's copy."""
     source, copy, matte = (folder / f"{name}.mp4" for name in ("drawn", "copy", "matte"))
     rows = []
-    for seed, scene in enumerate(private_text.SCENES):
-        clip = private_text.draw(scene, seed + 100)
-        source.write_bytes(clip.video)
-        linetrail.redact(source, copy, "email", matte=matte)
-        with open_video(matte) as mattes:
-            showing, lost = private_text.faults(clip, mattes)
-        hidden = {row.secret for now in clip.rows for row in now}
-        counts = compare(words_by_frame(source, step), words_by_frame(copy, step), hidden)
-        rows.append([scene, len(showing), f"{lost:.0%}", *cells(counts)])
-    header = [
-        "Drawn",
-        "Frames with its ink",
-        "Other ink hidden",
-        "Frames leaked",
-        "Other words kept",
-    ]
-    table(header, rows)
+    for scene in private_text.SCENES:
+        showing, lost = 0, []
+        for seed in range(100, 100 + seeds):
+            clip = private_text.draw(scene, seed)
+            source.write_bytes(clip.video)
+            linetrail.redact(source, copy, "email", matte=matte, engine=engine)
+            with open_video(matte) as mattes:
+                frames, share = private_text.faults(clip, mattes)
+            showing, lost = showing + len(frames), [*lost, share]
+        before, after = words_by_frame(source, SAMPLED, STACKED), words_by_frame(copy, 1, STACKED)
+        counts = compare(before, after, words_of([private_text.SECRET]))
+        inked = f"{showing} of {seeds * private_text.FRAMES}"
+        rows.append([scene, inked, f"{np.mean(lost):.0%}", *cells(counts)])
+    ink = ["Frames with its ink", "Other ink hidden"]
+    table(["Drawn", *ink, "Frames leaked", "Other words kept"], rows)
 
 
-def cpu(work, *arguments, **keywords) -> float:
+def timed(work, *arguments, **keywords):
     started = process_time()
-    work(*arguments, **keywords)
-    return process_time() - started
+    return work(*arguments, **keywords), process_time() - started
 
 
-def real(clips: list[Path], folder: Path, seconds: float, step: int) -> None:
+def requests(seen: Words, events: list) -> Iterable[tuple[str, dict, Words]]:
+    """Each way of redacting a clip: its name, its keywords, and the words that it should hide."""
+    if chosen := among(seen, set(sorted(seen)[::2])):
+        yield "Words", {"match": sorted(chosen)}, chosen
+    yield "All text", {}, seen
+    if cues := words_of(e.text for e in events if isinstance(e, Sighting) and e.subtitle):
+        yield "Subtitles, erased", {"subtitles": True, "style": "erase"}, cues
+
+
+def real(clips: list[Path], folder: Path, engine: linetrail.Engine, seconds: float) -> None:
     source, copy = folder / "real.mp4", folder / "copy.mp4"
-    engine, rows = linetrail.Engine(), []
+    rows, totals = [], {}
     for clip in clips:
-        write_excerpt(clip, source, 0, seconds)
-        run(engine, source, read=True)  # warms the networks up
-        tracking = run(engine, source, read=True)
-        plain = tracking.cpu + cpu(write_excerpt, source, copy, 0, seconds)
-        if not (read := words_of(track.text or "" for track in tracking.tracks)):
-            continue
-        before, longest = words_by_frame(source, step), max(sorted(read), key=len)
-        for name, how, hidden in [
-            ("One word", {"match": re.escape(longest)}, {longest}),
-            ("All text", {}, read),
-            ("All, erased", {"style": "erase"}, read),
-        ]:
-            cost = cpu(linetrail.redact, source, copy, engine=engine, **how) / plain
-            counts = compare(before, words_by_frame(copy, step), hidden)
-            rows.append([clip.stem, name, *cells(counts), f"{cost:.2f}"])
-    cost = "CPU, against tracking and encoding"
-    table(["Real", "Hidden", "Frames leaked", "Other words kept", cost], rows)
+        with av.open(clip) as container:
+            middle = container.duration / av.time_base / 2
+        write_excerpt(clip, source, middle, middle + seconds)
+        events, tracking = timed(list, engine.track(source, linetrail.Options(read=True)))
+        _, encoding = timed(write_excerpt, source, copy, 0, seconds + 1)
+        tracks = [event for event in events if isinstance(event, Track)]
+        read = words_of(text or "" for track in tracks for text in (track.text, *track.readings))
+        before = words_by_frame(source, SAMPLED)
+        times = Counter(word for words in before.values() for word in words)
+        for name, how, hidden in requests({word for word in times if times[word] > 1}, events):
+            _, writing = timed(linetrail.redact, source, copy, events=events, **how)
+            after = words_by_frame(copy)
+            known = {word for word in hidden if among(read, {word})}
+            missed = hidden - known and among(hidden - known, set().union(*after.values()))
+            counts = compare({} if name == "All text" else before, after, known)
+            counts.update(hidden=len(hidden), missed=len(missed))
+            counts.update(cpu=tracking + writing, plain=tracking + encoding)
+            totals[name] = totals.get(name, Counter()) + counts
+            rows.append([clip.stem, name, *real_cells(counts), " ".join(sorted(missed))])
+    rows += [["All clips", name, *real_cells(counts), ""] for name, counts in totals.items()]
+    header = ["Frames leaked", "Other words kept", "Words missed", "CPU against the plain work"]
+    table(["Real", "Hidden", *header, "Missed"], rows)
+
+
+def real_cells(counts: Counter) -> list[str]:
+    missed = f"{counts['missed']} of {counts['hidden']}"
+    return [*cells(counts), missed, f"{counts['cpu'] / counts['plain']:.2f}"]
 
 
 def main(
-    clips: Annotated[list[Path] | None, typer.Argument()] = None,
-    seconds: float = 2,
-    step: int = 1,
-    with_drawn: Annotated[bool, typer.Option("--drawn/--no-drawn")] = True,
+    folder: Annotated[Path | None, typer.Argument()] = None,
+    every: int = 4,
+    seconds: float = 1.5,
+    seeds: int = 5,
 ) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        if with_drawn:
-            drawn(Path(folder), step)
-        if clips:
-            real(clips, Path(folder), seconds, step)
+    engine = linetrail.Engine()
+    with tempfile.TemporaryDirectory() as scratch:
+        if seeds:
+            drawn(Path(scratch), engine, seeds)
+        if folder:
+            clips = sorted(folder.rglob("*.mp4"), key=lambda path: path.name)
+            real(clips[::every], Path(scratch), engine, seconds)

@@ -10,12 +10,13 @@ import numpy as np
 
 from linetrail.events import Kind, Polygon
 from linetrail.geometry import Array, Size, Span
-from linetrail.geometry.ribbon import Ribbon
+from linetrail.geometry.lazy import lazy
+from linetrail.geometry.ribbon import Ribbon, unit
 from linetrail.redaction.choice import WHOLE
 from linetrail.redaction.lives import Life, Lives
 
 # Margins, in thicknesses.
-ACROSS = 0.25  # above and below the line
+ABOVE, BELOW = 0.25, 0.4  # an outline may leave out the tails of g, j, p, q and y
 PAST_THE_END = 0.6  # where a mark or a faint letter may lie outside the outline
 BESIDE_A_WORD = 0.15
 BESIDE_A_PASSING_WORD = 0.75  # the words of a line that was read in parts are placed less well
@@ -27,6 +28,8 @@ SAME_LENGTH, SAME_ASPECT = 0.03, 0.12  # shares by which two outlines of a whole
 NEARBY = 10.0  # seconds from an unread track, in which another may have read its line
 READ_SHARE = 0.8  # of its cover's length, that the other must span
 SAME_POINT = 0.5  # thicknesses
+JOLT = 0.2  # thicknesses by which an end's step differs from the one before
+PACE_FRAMES = 5  # over which a velocity is taken
 
 
 class HiddenPart:
@@ -44,7 +47,7 @@ class HiddenPart:
         ]
         self._life, self._span, self._sizes = life, span, lives.sizes
         self._frames = list(life.outlines)
-        self.first, self.last = self._frames[0], self._frames[-1]
+        self.first, self.best, self.last = self._frames[0], life.best_frame, self._frames[-1]
         self._latest: tuple[Polygon, Ribbon] | None = None
         self._reversed: set[int] = set()
         self._wholes: list[Ribbon] = []
@@ -68,6 +71,41 @@ class HiddenPart:
         a, b = (ribbon.resampled(max(len(a.top), len(b.top))) for ribbon in (a, b))
         share = (frame - earlier) / (later - earlier)
         return Ribbon(a.top + share * (b.top - a.top), a.bottom + share * (b.bottom - a.bottom))
+
+    def jolts(self, longest: int) -> list[tuple[int, int]]:
+        """The first and last frames of each run on which its outline jumps, in place or length.
+
+        The outline is likely to be wrong on one side of a jolt. Losing the line counts as one.
+        """
+        frames, tips = np.array(self._frames), self._tips
+        is_jolt = abs(np.diff(tips, 2, axis=0)).max(axis=1) > JOLT * self._life.ribbon().thickness
+        is_jolt |= frames[2:] - frames[:-2] > 2
+        runs: list[tuple[int, int]] = []
+        for index in np.flatnonzero(is_jolt).tolist():
+            before, frame = self._frames[index : index + 2]
+            if runs and runs[-1][1] == before and before - runs[-1][0] < longest:
+                runs[-1] = runs[-1][0], frame
+            else:
+                runs.append((frame, frame))
+        return runs
+
+    def velocity(self, frame: int, direction: int) -> Array:
+        """In pixels a frame, on coming to this one from earlier frames (1) or later ones (-1)."""
+        index = bisect_right(self._frames, frame) - 1
+        first, last = sorted([index, max(index - direction * PACE_FRAMES, 0)])
+        frames, tips = self._frames[first : last + 1], self._tips[first : last + 1]
+        if len(frames) < 2:
+            return np.zeros(2)
+        steps = direction * np.diff(tips, axis=0) / np.diff(frames)[:, None]
+        # An end that the picture's edge cuts stands still, so the faster one tells.
+        ends = np.median([steps.real, steps.imag], axis=1).T
+        return np.asarray(max(ends, key=np.linalg.norm))
+
+    @lazy
+    def _tips(self) -> Array:
+        """The top corners of each outline, as x + iy."""
+        polygons = self._life.outlines.values()
+        return np.array([(complex(*p[0]), complex(*p[len(p) // 2 - 1])) for p in polygons])
 
     def is_read_elsewhere(self, frame: int, cover: Ribbon) -> bool:
         """Whether a track with words has taken over this unread line, so that those decide."""
@@ -94,8 +132,10 @@ class HiddenPart:
         lag = min(LAG * self._speed(frame, is_at_the_edge), thickness / 2)
         start -= lag + thickness * (self._beside if self._span[0] > 0 else PAST_THE_END)
         end += lag + thickness * (self._beside if self._span[1] < 1 else PAST_THE_END)
-        across = max(ACROSS * thickness + lag, LEAST_ACROSS) / max(line.thickness, 1.0)
-        return line.stretched(start, end).padded(0, across)
+        part = line.stretched(start, end)
+        up = unit(part.top - part.bottom)
+        above, below = (max(side * thickness + lag, LEAST_ACROSS) for side in (ABOVE, BELOW))
+        return Ribbon(part.top + above * up, part.bottom - below * up)
 
     def _speed(self, frame: int, is_at_the_edge: bool) -> float:
         """In pixels a frame. One end alone moves while a line grows, or while the other is cut."""

@@ -21,13 +21,16 @@ STRAY_SPACE = re.compile(r" (?=[@./_])|(?<=[@/_]) |(?<=\.) (?=[a-z\d])")
 
 
 class Finder:
-    """One RE2 pattern. It ignores letter case, unless it spells out a class of characters."""
+    """One RE2 pattern. It ignores case and accents, unless it spells out a class of characters."""
 
     def __init__(self, pattern: str) -> None:
         options = re2.Options()
         options.case_sensitive = bool(re.search(r"(?<!\\)\[|\\[pP]", pattern))
         options.never_nl = options.never_capture = True
         self._pattern = re2.compile(f"(?m){pattern}", options)
+        self._bare = (
+            None if options.case_sensitive else re2.compile(f"(?m){_bare(pattern)}", options)
+        )
         literal = re.sub(r"\\[pP]\{\w+\}|\\.|\[.*?\]|\{[\d,]+\}", "", pattern)
         # An edit never puts punctuation in, or every word would be near to an address.
         self._alphabet = {*filter(str.isalnum, literal), "0", "a", "A"}
@@ -40,6 +43,8 @@ class Finder:
         found, text = self.exact(text), _plain(text)
         found += self._without_stray_spaces(text)
         found += self._with_look_alikes(text)
+        if self._bare:
+            found += [match.span() for match in self._bare.finditer(_bare(text)) if match.group()]
         for start, end in _between(found, len(text)):
             found += [(start + a, start + b) for a, b in self._after_an_edit(text[start:end])]
         return merged(found)
@@ -93,6 +98,13 @@ def merged(spans: list[Slice]) -> list[Slice]:
 def _between(spans: list[Slice], length: int) -> Iterator[Slice]:
     edges = [0, *(edge for span in merged(spans) for edge in span), length]
     return zip(edges[::2], edges[1::2], strict=True)
+
+
+def _bare(text: str) -> str:
+    """Its letters without their accents, character for character."""
+    forms = (unicodedata.normalize("NFD", c) if c.isalpha() else c for c in text)
+    pairs = zip(forms, text, strict=True)
+    return "".join(form[0] if unicodedata.combining(form[-1]) else c for form, c in pairs)
 
 
 def _plain(text: str) -> str:

@@ -1,29 +1,34 @@
-"""Follows hidden text past both ends of its track, for as long as any of its strokes show.
+"""Follows hidden text by its strokes, wherever its track cannot be relied on.
 
 A track begins once its line is plain to see. Before that the line may have faded in, slid in from
-the edge or come from behind something, and it could be read on some of those frames.
+the edge or come from behind something, and it could be read on some of those frames. So a trail
+leads outwards from each end of a track. Others cross each jolt of its outline, from both sides.
 """
 
 from __future__ import annotations
 
-from collections import deque
+import math
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from statistics import fmean
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from linetrail.geometry import Array
-from linetrail.geometry.ribbon import Ribbon, unit
+from linetrail.geometry.ribbon import Ribbon
 from linetrail.redaction.covers import HiddenPart, reaches_the_edge
 from linetrail.video import Frame
-
-Covered = tuple[Frame, list[Ribbon]]
 
 HELD_SECONDS = 2.5  # of frames, which is how far a line can be followed backwards
 HELD_PIXELS = 100_000_000  # bounds their memory: 48 frames of 1080p
 INSET_SECONDS = 0.3  # strokes are taken this far inside a life, where a fade is mostly over
+JOLTS_SECONDS = 0.5  # a longer run of jolts is cut up, so that each trail has fresh strokes
 ROWS = 20  # of a straightened cover
 SEARCH = 12  # of those pixels, on each side of where the text is expected
+HALVED = 4  # a cover of this aspect is sought in two halves, which shows how it turns and grows
+MOST_TURN = 0.08  # in a frame, as an angle or a share of its size
 SAME_SHAPE = 0.1  # the share by which the aspects of two covers of the same text can differ
 
 # Likeness is the correlation with the strokes, and strength is the share of their contrast.
@@ -32,88 +37,153 @@ STRONG, FAINTEST = 0.4, 0.02
 FADE_STEPS = 0.01, 0.4  # the least strength that a fade loses in two frames, and the most in one
 
 
-def covered(frames: Iterable[Frame], parts: list[HiddenPart]) -> Iterator[Covered]:
+class _Covers(NamedTuple):
+    frame: Frame
+    tracked: list[Ribbon]
+    trailed: list[Ribbon]
+
+    @property
+    def all(self) -> list[Ribbon]:
+        return self.tracked + self.trailed
+
+
+def covered(
+    frames: Iterable[Frame], parts: list[HiddenPart]
+) -> Iterator[tuple[Frame, list[Ribbon]]]:
     """Each frame with all that must be hidden on it."""
     coming = deque(sorted(parts, key=lambda part: part.first))
-    insets: dict[HiddenPart, int] = {}  # for those that show now, in frames
+    showing: list[HiddenPart] = []
+    starts: dict[int, list[tuple[HiddenPart, _Course]]] = defaultdict(list)  # by frame
     trails: list[_Trail] = []
-    held: deque[Covered] = deque()
+    held: deque[_Covers] = deque()
     for frame in frames:
         while coming and coming[0].first <= frame.index:
-            part = coming.popleft()
-            insets[part] = min(round(INSET_SECONDS / frame.duration), (part.last - part.first) // 2)
-        insets = {part: inset for part, inset in insets.items() if frame.index <= part.last}
-        covers = [part.cover(frame.index) for part in insets]
-        trails = [trail for trail in trails if trail.follow(frame, covers)]
-        for part, inset in insets.items():
-            if frame.index == part.first + inset:
-                backwards = _Trail(part, frame, -1)
-                all(backwards.follow(*earlier) for earlier in reversed(held))
-            if frame.index == part.last - inset:
-                trails.append(_Trail(part, frame, 1))
-        held.append((frame, covers))
+            showing.append(part := coming.popleft())
+            for course in _courses(part, frame.duration):
+                starts[course.model].append((part, course))
+        showing = [part for part in showing if frame.index <= part.last]
+        covers = _Covers(frame, [part.cover(frame.index) for part in showing], [])
+        trails = [trail for trail in trails if trail.follow(covers)]
+        for part, course in starts.pop(frame.index, ()):
+            trail = _Trail(part, frame, course)
+            if course.direction > 0:
+                trails.append(trail)
+            else:
+                all(map(trail.follow, reversed(held)))  # until it ends
+        held.append(covers)
         while (
-            frame.time - held[0][0].time > HELD_SECONDS
+            frame.time - held[0].frame.time > HELD_SECONDS
             or (len(held) - 1) * frame.width * frame.height > HELD_PIXELS
         ):
-            yield held.popleft()
-    yield from held
+            oldest = held.popleft()
+            yield oldest.frame, oldest.all
+    yield from ((covers.frame, covers.all) for covers in held)
+
+
+class _Course(NamedTuple):
+    """The frames that a trail takes."""
+
+    model: int  # the frame whose strokes it takes
+    start: int
+    direction: int
+    least: int  # it goes on for so many frames, even if it finds nothing to add
+    most: float
+
+
+def _courses(part: HiddenPart, duration: float) -> Iterator[_Course]:
+    inset = min(round(INSET_SECONDS / duration), (part.last - part.first) // 2)
+    for end, direction in (part.first, -1), (part.last, 1):
+        inside = end - direction * inset
+        yield _Course(inside, inside, direction, inset, math.inf)
+        if part.best != inside:  # near its end, something may be passing in front of the line
+            yield _Course(part.best, end, direction, 0, math.inf)
+    for first, last in part.jolts(longest=round(JOLTS_SECONDS / duration)):
+        yield _Course(first, first, 1, last - first, HELD_SECONDS / duration)
+        yield _Course(last, last, -1, last - first, HELD_SECONDS / duration)
 
 
 class _Trail:
-    """Starts on a frame inside a part's life, and goes outwards a frame at a time."""
+    """Takes the strokes in a part's cover on one frame, and finds them on each next one."""
 
-    def __init__(self, part: HiddenPart, frame: Frame, direction: int) -> None:
-        self._part = part
-        self._cover = cover = part.cover(frame.index)
+    def __init__(self, part: HiddenPart, frame: Frame, course: _Course) -> None:
+        self._part, self._course = part, course
+        cover, self._cover = part.cover(frame.index), part.cover(course.start)
         self._columns = max(round(cover.aspect * ROWS), 3)
         self._strokes = _strokes(frame, cover, self._columns, 0)
         self._energy = float(np.square(self._strokes).sum())
         self._strengths = [1.0, 1.0]
-        self._velocity = np.zeros(2)
-        if part.first <= frame.index - direction <= part.last:
-            # An end that the picture's edge cuts stands still, so the faster one tells.
-            steps = cover.centre[[0, -1]] - part.cover(frame.index - direction).centre[[0, -1]]
-            self._velocity = max(steps, key=np.linalg.norm)
+        self._velocity = part.velocity(course.start, course.direction)
 
-    def follow(self, frame: Frame, covers: list[Ribbon]) -> bool:
+    def follow(self, covers: _Covers) -> bool:
         """Add to `covers` if the text is there and needs it. False once the trail has ended."""
-        is_tracked = self._part.first <= frame.index <= self._part.last
+        frame = covers.frame
+        gone = (frame.index - self._course.start) * self._course.direction
+        if gone <= 0:
+            return True
         expected = _shifted(self._cover, self._velocity)
-        if is_tracked:
-            tracked = self._part.cover(frame.index)
-            if abs(tracked.aspect / expected.aspect - 1) < SAME_SHAPE:
-                expected = tracked
-        elif not self._energy or any(_holds(cover, expected) for cover in covers):
+        is_tracked = self._part.first <= frame.index <= self._part.last
+        if not self._energy or gone > self._course.most:
+            return False
+        if not is_tracked and _is_covered(expected, covers.tracked):  # by what took its place
             return False
         cover, shows = self._look(frame, expected)
+        if is_tracked and not shows:
+            tracked = self._part.cover(frame.index)
+            if abs(tracked.aspect / expected.aspect - 1) < SAME_SHAPE:
+                cover = tracked
         self._velocity = (self._velocity + cover.middle - self._cover.middle) / 2
         self._cover = cover
-        if shows and not is_tracked:
-            if self._part.is_read_elsewhere(frame.index, cover):
-                return False
-            covers.append(cover)
-        return shows or is_tracked
+        is_needed = shows and not _is_covered(cover, covers.tracked)
+        if is_needed and not is_tracked and self._part.is_read_elsewhere(frame.index, cover):
+            return False
+        if is_needed and not _is_covered(cover, covers.trailed):
+            covers.trailed.append(cover)
+        return is_needed or gone <= self._course.least
 
     def _look(self, frame: Frame, expected: Ribbon) -> tuple[Ribbon, bool]:
         """Where the strokes are, and whether they show."""
         around = _strokes(frame, expected, self._columns, SEARCH)
-        scores = cv2.matchTemplate(around, self._strokes, cv2.TM_CCORR_NORMED)
-        _, likeness, _, (x, y) = cv2.minMaxLoc(scores)
-        if likeness < ALIKE:  # the best of many poor fits is only chance
-            x = y = SEARCH
-        rows, columns = self._strokes.shape
-        seen = around[y : y + rows, x : x + columns]
-        strength = float((seen * self._strokes).sum()) / max(self._energy, 1.0)
+        halves = np.array_split(np.arange(self._columns), 1 + (self._columns > HALVED * ROWS))
+        fits = [self._fit(around, half[0], half[-1] + 1) for half in halves]
+        likeness = fmean(fit.likeness for fit in fits)
+        strength = sum(fit.product for fit in fits) / max(self._energy, 1.0)
         before, latest = self._strengths
         self._strengths = [latest, strength]
         is_fading = before - strength > FADE_STEPS[0] and latest - strength < FADE_STEPS[1]
         is_there = likeness >= VERY_ALIKE or (likeness >= ALIKE and strength >= STRONG)
         is_leaving = abs(self._velocity).max() >= 1 and reaches_the_edge(expected, frame.size)
-        along = unit(expected.centre[-1] - expected.centre[0])
-        step = (x - SEARCH) * along + (y - SEARCH) * np.array([-along[1], along[0]])
-        cover = _shifted(expected, step * expected.thickness / ROWS)
+        cover = _fitted(expected, [fit.offset for fit in fits if fit.likeness >= ALIKE])
         return cover, strength > FAINTEST and (is_there or is_fading or is_leaving)
+
+    def _fit(self, around: Array, first: int, end: int) -> _Fit:
+        """The best place for some columns of the strokes."""
+        strokes, around = self._strokes[:, first:end], around[:, first : end + 2 * SEARCH]
+        scores = cv2.matchTemplate(around, strokes, cv2.TM_CCORR_NORMED)
+        _, likeness, _, (x, y) = cv2.minMaxLoc(scores)
+        if likeness < ALIKE:  # the best of many poor fits is only chance
+            x = y = SEARCH
+        seen = around[y : y + ROWS, x : x + end - first]
+        return _Fit(likeness, float((seen * strokes).sum()), complex(x - SEARCH, y - SEARCH) / ROWS)
+
+
+class _Fit(NamedTuple):
+    likeness: float
+    product: float  # of the strokes and what is seen there
+    offset: complex  # along and across the cover, in its thicknesses
+
+
+def _fitted(cover: Ribbon, offsets: list[complex]) -> Ribbon:
+    """The cover, moved so that its first and its second half have these offsets."""
+    if not offsets:
+        return cover
+    start, end = cover.tips
+    first, last = (offsets[i] * cover.thickness * (end - start) / abs(end - start) for i in (0, -1))
+    turn = 1 + 2 * (last - first) / (end - start)
+    if abs(turn - 1) > MOST_TURN:
+        turn = 1
+    move = (1 - turn) * (start + end) / 2 + (first + last) / 2
+    rows = [turn.real, -turn.imag, move.real], [turn.imag, turn.real, move.imag], [0, 0, 1]
+    return cover.moved(np.array(rows))
 
 
 def _strokes(frame: Frame, cover: Ribbon, columns: int, margin: int) -> Array:
@@ -129,6 +199,10 @@ def _strokes(frame: Frame, cover: Ribbon, columns: int, margin: int) -> Array:
 
 def _shifted(cover: Ribbon, step: Array) -> Ribbon:
     return Ribbon(cover.top + step, cover.bottom + step)
+
+
+def _is_covered(cover: Ribbon, covers: list[Ribbon]) -> bool:
+    return any(_holds(other, cover) for other in covers)
 
 
 def _holds(cover: Ribbon, other: Ribbon) -> bool:

@@ -51,6 +51,7 @@ def hidden(lines, *match, **how):
         ("url", "See example.org/a?b or www.a.museum now", "example.org/a?b www.a.museum"),
         ("url", "We left. It was late", ""),
         ("John Smith", "Ask JOHN SMITH or Jon Smith or Jane", "JOHN SMITH Jon Smith"),
+        ("Zoë|Muller|Trà", "Ask Zoe, Müller or Trả today", "Zoe, Müller Trả"),
         (r"\d{4}", "BOSS has 12 of 2O24", "2O24"),
         ("[A-Z]{3}", "the BBC news", "BBC"),
     ],
