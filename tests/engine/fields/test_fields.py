@@ -5,12 +5,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from linetrail.continuity.open_tracks import OpenTracks
 
 from linetrail.errors import InputError, OptionError
 from linetrail.events import FieldValue, FrameResult, Gap, GapReason, Sighting, Summary
 from linetrail.options import Field, Options, Region
 from linetrail.reading import Reader
-from linetrail.selection.open_tracks import OpenTracks
 from linetrail.video import Frame
 from tests.engine.fields.displays import PLACE, RATE, blank, changes, events_of, printed
 from tests.engine.reading.signs import engine
