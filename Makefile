@@ -8,15 +8,15 @@ JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
 # Programs for the service's tests: see docs/contributing.md.
 export PATH := $(abspath $(BIN)):$(abspath .tools/bin):$(PATH)
+# Or each of the tests' many processes would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint stubs check-stubs install
 
 demo: $(INSTALLED)
 	$(BIN)/python examples/demo.py $(if $(VIDEO),"$(VIDEO)")
 
-# The tests start many processes, each of which would compile the source under PYTHONDONTWRITEBYTECODE.
 test: $(INSTALLED)
-	$(BIN)/python -m compileall -q engine proto server clients
 	$(BIN)/pytest -n $(JOBS) $(TESTS)
 
 lint: $(INSTALLED) check-stubs
@@ -37,7 +37,7 @@ check-stubs: $(INSTALLED)
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml
+$(INSTALLED): pyproject.toml engine/linetrail/__init__.py  # which holds the version
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@

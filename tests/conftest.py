@@ -1,15 +1,20 @@
-"""Fixtures for the tests that talk to a real server, and the rule that CI skips nothing."""
+"""Fixtures for the tests that talk to a real server, and the rules of the whole run."""
 
+import gc
 import os
+import shlex
+import sys
 from contextlib import ExitStack
+from functools import lru_cache
 from importlib.metadata import distribution
 
 import pytest
 
+from linetrail_cli.main import main
 from tests.support.cameras import PASSWORD, HttpCamera, RtspServer
 from tests.support.destinations import Broker, WebhookReceiver
 from tests.support.postgres import Postgres
-from tests.support.programs import eventually, free_port
+from tests.support.programs import ROOT, eventually, free_port
 from tests.support.server import Server, camera_table
 
 # The tests read with the default model, from a wheel that holds a copy, and download nothing.
@@ -18,6 +23,40 @@ os.environ["LINETRAIL_READER_MODEL"] = str(READER_MODEL)
 # Tests run side by side, and a thread pool's waiting would burn the others' cores.
 for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
     os.environ.setdefault(pool, "1")
+
+# The folders with the longest files. Begun first, they leave no core idle at the end.
+LONGEST = "tests/training", "tests/engine/tracking", "tests/server", "tests/clients", "tests/docker"
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith((*LONGEST, "tests/test_")))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through all that the tests have imported
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _load_each_network_once():
+    """Loading the networks takes longer than tracking most of the tests' clips."""
+    from linetrail.models.network import Network
+
+    load = Network.__init__
+
+    @lru_cache(maxsize=16)
+    def loaded(path, threads):
+        load(network := Network.__new__(Network), path, threads)
+        return vars(network)
+
+    def share(network, path, threads=1):
+        if path == READER_MODEL or path.is_relative_to(ROOT / "engine"):
+            vars(network).update(loaded(path, threads))
+        else:
+            load(network, path, threads)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Network, "__init__", share)
+        yield
 
 
 @pytest.hookimpl(wrapper=True)
@@ -81,9 +120,12 @@ def stack():
 
 @pytest.fixture
 def start_server(stack, tmp_path_factory):
-    def start(*arguments, **keywords):
+    """Unless `env` says otherwise, its workers spare themselves the second opinion."""
+
+    def start(*arguments, env=None, **keywords):
         folder = tmp_path_factory.mktemp("server")
-        return stack.enter_context(Server(folder, *arguments, **keywords))
+        env = {"LINETRAIL_READER_MODEL": "linetrail"} | (env or {})
+        return stack.enter_context(Server(folder, *arguments, env=env, **keywords))
 
     return start
 
@@ -106,3 +148,17 @@ def http_camera(stack):
 @pytest.fixture
 def rtsp_server(stack, tmp_path):
     return stack.enter_context(RtspServer(tmp_path))
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command line in this process, in an empty folder: (status, output, errors)."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["linetrail", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code or 0, *capsys.readouterr()
+
+    return run

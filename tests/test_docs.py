@@ -1,11 +1,10 @@
-"""The manual's links lead somewhere, and its first job runs as it is written."""
+"""The manual's links lead somewhere, and each option is described."""
 
 import re
-import subprocess
 from dataclasses import fields
 
 from linetrail import Options, Selection
-from tests.support.programs import LINETRAIL, ROOT
+from tests.support.programs import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 
@@ -30,13 +29,3 @@ def test_each_option_has_one_row():
     described = re.findall(r"`(\w+)`", " ".join(first_cells[1:]))
     names = {field.name for field in (*fields(Options), *fields(Selection))} - {"selection"}
     assert sorted(described) == sorted(names)
-
-
-def test_a_folder_gives_subtitles_and_a_library(tmp_path):
-    guide = (ROOT / "docs/guide.md").read_text("utf-8")
-    commands, shown = re.search(
-        r"```sh\n(linetrail sample.*?)```\s+```\n(.*?)```", guide, re.S
-    ).groups()
-    script = commands.replace("linetrail ", f"{LINETRAIL} ")
-    assert subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, text=True) == shown
-    assert "The last ferry leaves at nine." in (tmp_path / "subtitles/harbour.srt").read_text()

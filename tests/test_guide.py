@@ -1,7 +1,6 @@
-"""The guide's sections on fields, on redaction and for programmers run as they are written."""
+"""The guide's jobs run as they are written. Those with a camera are among the history's tests."""
 
 import re
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,7 +12,9 @@ from linetrail.events import Track
 from linetrail_cli import sample_clip
 from tests.engine.fields.displays import printed
 from tests.support.clips import clip, encode
-from tests.support.programs import LINETRAIL, ROOT
+from tests.support.programs import ROOT
+
+GUIDE = (ROOT / "docs/guide.md").read_text("utf-8")
 
 
 def code(heading, language, page="guide.md"):
@@ -23,8 +24,15 @@ def code(heading, language, page="guide.md"):
     return "\n".join(re.findall(rf"```{language}\n(.*?)```", section, re.S))
 
 
-def words_in(path, **selection):
-    options = linetrail.Options(read=True, selection=linetrail.Selection(**selection))
+def run_all(run, script):
+    """What its commands print."""
+    results = [run(line.removeprefix("linetrail ")) for line in script.splitlines()]
+    assert not any(status for status, _, _ in results), results
+    return "".join(output for _, output, _ in results)
+
+
+def words_in(path):
+    options = linetrail.Options(read=True)
     return " ".join(e.text or "" for e in linetrail.track(path, options) if isinstance(e, Track))
 
 
@@ -35,20 +43,29 @@ def harbour(tmp_path, monkeypatch):
     sample_clip.write_sample(Path("harbour.mp4"))
 
 
-def test_a_clock_and_a_score_give_a_series(tmp_path):
+def test_a_clock_and_a_score_give_a_series(run, tmp_path):
     values = ("19:36", "0"), ("19:37", "0"), ("19:38", "1")
     pictures = [np.hstack([printed(clock), printed(score)]) for clock, score in values]
     (tmp_path / "match.mp4").write_bytes(encode(np.repeat(pictures, 25, axis=0), "mp4"))
-    heading = "Follow a clock, a score or a meter"
-    script = code(heading, "sh").replace("linetrail ", f"{LINETRAIL} ")
-    output = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, text=True)
-    assert f"```\n{output}```" in (ROOT / "docs/guide.md").read_text("utf-8")
+    shown = run_all(run, code("Follow a clock, a score or a meter", "sh"))
+    assert f"```\n{shown}```" in GUIDE
 
 
-def test_text_is_hidden_before_sharing(tmp_path):
-    script = code("Hide text before sharing a video", "sh").replace("linetrail ", f"{LINETRAIL} ")
-    subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True)
-    left = words_in(tmp_path / "shared.mp4", end=2.5)
+def test_a_folder_gives_subtitles_and_a_library(run, monkeypatch):
+    monkeypatch.setattr(sample_clip, "FRAMES", 63)
+    shown = run_all(run, code("Subtitles and a library from a folder", "sh"))
+    assert f"```\n{shown}```" in GUIDE
+    assert "The last ferry leaves at nine." in Path("subtitles/harbour.srt").read_text()
+
+    run_all(run, code("Find a moment and cut it out", "sh"))
+    [cut] = Path("clips").iterdir()
+    assert f"`{cut}`" in GUIDE and not list(linetrail.search("", "library.db"))
+
+
+def test_text_is_hidden_before_sharing(run, monkeypatch):
+    monkeypatch.setattr(sample_clip, "FRAMES", 63)
+    run_all(run, code("Hide text before sharing a video", "sh"))
+    left = words_in("shared.mp4")
     assert "ferry leaves" not in left and "Ferry tickets" in left and "getting dark" in left
 
 

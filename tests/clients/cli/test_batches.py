@@ -32,12 +32,13 @@ def test_a_folder_gives_an_output_each_and_goes_on_past_a_bad_file(run):
 
 def test_several_videos_can_share_one_csv(run):
     Path("b.mp4").write_bytes(CLIP)
-    assert run("track clip.mp4 b.mp4 -o all.csv")[0] == 0
+    assert run("track clip.mp4 b.mp4 -o all.csv --jobs 1")[0] == 0
     table = csv.DictReader(Path("all.csv").read_text("utf-8-sig").splitlines())
     assert [row["source"] for row in table] == ["clip.mp4"] * 2 + ["b.mp4"] * 2
 
 
-def test_jobs_give_the_same_output_in_the_same_order(run, start_server):
+def test_jobs_give_the_same_output_in_the_same_order(run, start_server, monkeypatch):
+    monkeypatch.setenv("LINETRAIL_READER_MODEL", "linetrail")  # as the server has
     Path("long.mp4").write_bytes(encode(FRAMES * 4))
     line = "track long.mp4 clip.mp4 gone.mp4 clip.mp4 --format jsonl"
     alone = run(f"{line} --jobs 1")

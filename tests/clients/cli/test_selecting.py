@@ -18,12 +18,6 @@ def test_with_a_region_all_text_there_is_a_cue(run):
     assert (Path("all.srt").read_text(), [cue[2] for cue in cues("top.srt")]) == ("", ["12:45"])
 
 
-def test_a_sign_that_slides_into_the_sample_is_read_whole(run):
-    run("sample film.mp4")
-    output = run("track film.mp4 --start 2 --region 50%,25%,100%,50% --keep Pier --format jsonl")[1]
-    assert [row["text"] for row in rows(output, "track")] == ["Pier 7"]
-
-
 @pytest.mark.parametrize("format", ["mp4", "matroska", "mpegts"])
 def test_a_late_start_gives_the_videos_own_frames_here_and_on_a_server(run, server, format):
     Path("long").write_bytes(encode(FRAMES * 5, format, rate=Fraction(30000, 1001)))

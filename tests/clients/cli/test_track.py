@@ -14,13 +14,18 @@ from tests.engine.video.encoding import as_playlist, encode
 from tests.support.installed import needs_tesseract
 
 
-def test_the_samples_subtitles_need_no_option_but_the_output(run):
+def test_the_sample_has_subtitles_and_tracks_of_three_kinds_and_a_sign_that_slides_in(run):
     assert run("sample '港 film.mp4'")[0] == 0
-    assert run("track '港 film.mp4' -o '港 film.SRT'") == (0, "", "")
+    assert run("track '港 film.mp4' -o '港 film.SRT' -o all.jsonl") == (0, "", "")
     assert cues("港 film.SRT") == [
         (first * 1000 // RATE, end * 1000 // RATE, "\n".join(text))
         for first, end, text in SUBTITLES
     ]
+    kinds = Counter(row["kind"] for row in rows(Path("all.jsonl").read_text(), "track"))
+    assert kinds == {"scrolling": 2, "scene": 5, "fixed": 4}
+    selection = "--start 2 --region 50%,25%,100%,50% --keep Pier"
+    output = run(f"track '港 film.mp4' {selection} --format jsonl")[1]
+    assert [row["text"] for row in rows(output, "track")] == ["Pier 7"]
 
 
 def test_a_script_that_cannot_be_spelt_is_named_with_the_option_that_reads_it(run):
@@ -42,12 +47,6 @@ def test_a_transcript_needs_no_option_but_the_output(run):
     assert run("track clip.mp4 -o talk.md") == (0, "", "")
     expected = "# clip.mp4\n\n> 0:00:00 Gate 12 is open\n\n> 0:00:00 Boarding now\n"
     assert Path("talk.md").read_text() == expected
-
-
-def test_the_sample_has_tracks_of_three_kinds(run):
-    run("sample film.mp4")
-    kinds = Counter(row["kind"] for row in rows(run("track film.mp4 --format jsonl")[1], "track"))
-    assert kinds == {"scrolling": 2, "scene": 5, "fixed": 4}
 
 
 def test_the_version_is_the_packages(run):
