@@ -75,7 +75,7 @@ MethodOption = Annotated[
     option(ENGINE, "auto (default), or one paper's method alone: paths or skeleton.", "NAME"),
 ]
 ThreadsOption = Annotated[int | None, option(ENGINE, "Threads for each network. Default: 1.", "N")]
-ModelsOption = Annotated[Path | None, option(ENGINE, "Your own detector weights.", "DIR")]
+ModelsOption = Annotated[Path | None, option(ENGINE, "A folder with weights of your own.", "DIR")]
 LanguageOption = Annotated[
     str | None,
     option(OUTPUT, "The language, if its script needs it: ar, th, hi, bn and others.", "CODE"),
@@ -84,8 +84,8 @@ ReaderModelOption = Annotated[
     str | None,
     option(
         ENGINE,
-        "Second opinions from `linetrail` alone, an .onnx file, a folder, a Hub repository or "
-        "`tesseract`.",
+        "The recogniser for second opinions: an .onnx file, a folder, a Hub repository, "
+        "`tesseract`, or `linetrail` for our own.",
         "MODEL",
     ),
 ]

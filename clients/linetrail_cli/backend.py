@@ -1,4 +1,4 @@
-"""Runs the work in this process or on a server, behind the same two verbs."""
+"""Runs the work in this process or on a server, behind the same two methods."""
 
 from __future__ import annotations
 

@@ -62,7 +62,9 @@ class Outputs:
             raise OptionError("only one format can go to standard output: give each its own -o")
         if resume and (shared or is_camera):
             raise OptionError("--resume needs outputs of each input's own: give -o FOLDER/")
-        self._shared = [self._open(t.path, t.format, name_sources=len(sources) > 1) for t in shared]
+        self._shared = [
+            self._open(plan.path, plan.format, name_sources=len(sources) > 1) for plan in shared
+        ]
         self._turns = Turns(sources, self._write_shared)
         self._resources = ExitStack()
 
@@ -81,7 +83,7 @@ class Outputs:
 
     @property
     def paths(self) -> list[Path | None]:
-        return [path for t in self._plans for path in t.own_paths.values() or [t.path]]
+        return [path for plan in self._plans for path in plan.own_paths.values() or [plan.path]]
 
     @property
     def on_terminal(self) -> Format | None:
@@ -125,7 +127,7 @@ class Outputs:
                 raise
 
     def _own(self, source: Source) -> list[tuple[Path, Format]]:
-        outputs = [(t.own_paths[source], t.format) for t in self._plans if t.own_paths]
+        outputs = [(plan.own_paths[source], plan.format) for plan in self._plans if plan.own_paths]
         return [
             (path, format)
             for path, format in outputs

@@ -57,7 +57,9 @@ def sample_frames() -> Iterator[Array]:
         for text, x in TICKER:
             draw.text((x - SCROLL * index, 22), text, "#ffd166", ticker_font, "lm")
         for first, end, rows in SUBTITLES:
-            for above, row in enumerate(reversed(rows) if first <= index < end else ()):
+            if not first <= index < end:
+                continue
+            for above, row in enumerate(reversed(rows)):
                 place = WIDTH / 2, HEIGHT - 40 - 44 * above
                 draw.text(
                     place, row, "white", subtitle_font, "mm", stroke_width=2, stroke_fill="black"

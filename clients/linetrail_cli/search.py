@@ -129,8 +129,10 @@ def _explain(first: Page, query: Query, is_cut_off: bool) -> None:
     """Say why there are no more hits than these."""
     if first.store_is_empty:
         complain("nothing was found, because the store is empty")
+    elif not first.hits and query.sources:
+        complain("nothing was found in files that match --source")
     elif not first.hits:
-        complain("nothing was found" + " in files that match --source" * bool(query.sources))
+        complain("nothing was found")
     elif is_cut_off and first.next_page_token:
         complain(f"these are the best {SHOWN} hits; --limit shows more")
     if query.since is not None or query.until is not None or not first.hits:

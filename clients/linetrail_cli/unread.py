@@ -23,8 +23,10 @@ class UnreadText:
         left, top, right, bottom = line.box
         seconds = min(line.end - line.start, 1) if isinstance(line, Track) else 1
         weight = seconds * max(right - left, bottom - top) / max(line.thickness, 1)
-        self._read += weight * bool(line.text)
-        self._unread += weight * line.unread
+        if line.text:
+            self._read += weight
+        elif line.unread:
+            self._unread += weight
         if line.script:
             self._scripts[line.script] += round(weight)
 

@@ -180,7 +180,8 @@ class Client:
                     has_connected |= response.HasField("bookmark")
                     yield from receiver.receive(response)
         except LinetrailError:
-            yield from receiver.farewell() if has_connected else ()
+            if has_connected:
+                yield from receiver.farewell()
             raise
         yield from receiver.farewell()
 
@@ -296,7 +297,8 @@ class Client:
             steps = steps_for(accepted)
             sent = upload.with_gestures(steps, gestures) if gestures else steps
             try:
-                yield from sent if call.is_active() else ()
+                if call.is_active():
+                    yield from sent
             except Exception as error:  # without an end message, the server ends as incomplete
                 source_errors.append(error)
 
@@ -310,7 +312,8 @@ class Client:
                 yield from receiver.receive(response)
         except grpc.RpcError as status:
             was_stopped = stop and stop.is_set()
-            yield from receiver.farewell() if receiver.has_begun or was_stopped else ()
+            if receiver.has_begun or was_stopped:
+                yield from receiver.farewell()
             if not was_stopped:
                 raise (source_errors or [from_status(status, self._address)])[0] from None
         finally:

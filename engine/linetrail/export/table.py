@@ -33,8 +33,10 @@ class TableWriter(Writer):
         match result:
             case Detection(width, height, lines):
                 self._print(f"{source}: {width}x{height}, {_count(len(lines), 'line')}")
-                for row in [LINE_HEADING, *map(_describe, lines)] if lines else []:
-                    self._print(row)
+                if lines:
+                    self._print(LINE_HEADING)
+                for line in lines:
+                    self._print(_describe(line))
             case Track() if self._live:
                 self._print_track(result)
             case Track():

@@ -42,7 +42,8 @@ class VideoCopy:
         self.size = pixels.width, pixels.height  # as stored, before any odd side is evened
         layout = pixels.format.name.replace("yuvj", "yuv")
         is_deep = pixels.format.components[0].bits > 8 and not pixels.format.is_rgb
-        self._layout = layout if layout in KEPT_FORMATS else "yuv420p" + "10le" * is_deep
+        usual_layout = "yuv420p10le" if is_deep else "yuv420p"
+        self._layout = layout if layout in KEPT_FORMATS else usual_layout
         self.encoder = Encoder(output, first, self.picture_of(first), PRESET, CRF)
         shown_width = first.height if first.orientation.transpose else first.width
         if shown_width != pixels.width:

@@ -35,8 +35,9 @@ class _OneThread(ContextDecorator):
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
-            for resize, size in () if self._users else self._earlier:
-                resize(size)
+            if not self._users:
+                for resize, size in self._earlier:
+                    resize(size)
 
 
 @cache

@@ -89,7 +89,9 @@ class EventFilter:
 
     def _release(self, time: float) -> Iterator[Event]:
         selection = self._selector.selection
-        for track_id in [] if selection.kinds else list(self._held):
+        if selection.kinds:  # a kind is known only when its track ends
+            return
+        for track_id in list(self._held):
             has_lasted = time - self._open.started_at(track_id) >= selection.min_duration
             if has_lasted and track_id not in self._unannounced:
                 yield self._held.pop(track_id)

@@ -82,7 +82,8 @@ class LivePlaylist:
             for number, needed, segment in fresh:
                 if due is not None and (number != due or needed != header):
                     raise InputError("the camera's playlist started again")
-                yield from self._fetch(needed) if needed and due is None else ()
+                if needed and due is None:
+                    yield from self._fetch(needed)
                 yield from self._fetch(segment)
                 due, header, deadline = number + 1, needed, time.monotonic() + self.patience
             if self._playlist.is_endlist:

@@ -79,7 +79,8 @@ def diagnose(problem: str, url: str, timeout: float, tls: ssl.SSLContext | None)
 def _ask(url: str, timeout: float, tls: ssl.SSLContext | None) -> str:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2]
-    path = quote((parts.path or "/") + f"?{parts.query}" * bool(parts.query), "/?&=%:;,+@")
+    query = f"?{parts.query}" if parts.query else ""
+    path = quote((parts.path or "/") + query, "/?&=%:;,+@")
     if parts.scheme.startswith("rtsp"):
         question = f"DESCRIBE {parts.scheme}://{host}{path} RTSP/1.0\r\nCSeq: 1\r\n\r\n"
     else:

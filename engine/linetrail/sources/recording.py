@@ -97,7 +97,9 @@ def _main_video_stream(container: InputContainer) -> av.VideoStream:
     if not streams:
         if container.streams.video:
             raise InputError("there is no video in it, only sound and cover art")
-        raise InputError("there is no video in it" + ", only sound" * bool(container.streams.audio))
+        if container.streams.audio:
+            raise InputError("there is no video in it, only sound")
+        raise InputError("there is no video in it")
     decodable = [stream for stream in streams if stream.codec_context is not None]
     if not decodable:
         raise InputError("its video is in a codec that FFmpeg cannot decode")

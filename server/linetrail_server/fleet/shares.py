@@ -24,13 +24,16 @@ class Shares:
         for duty in self.free:
             taker = min(self.willing[duty], key=lambda replica: (loads[replica], replica))
             loads[taker] += 1
-            mine += [duty] * (taker == me)
+            if taker == me:
+                mine.append(duty)
         return mine
 
     def to_give_up(self, me: int) -> str | None:
         """One duty that a replica with at least two fewer would take."""
+        if self.free:
+            return None
         loads = Counter(self.holders.values())
-        for duty, holder in () if self.free else sorted(self.holders.items(), reverse=True):
+        for duty, holder in sorted(self.holders.items(), reverse=True):
             if holder == me and any(loads[r] <= loads[me] - 2 for r in self.willing.get(duty, ())):
                 return duty
         return None

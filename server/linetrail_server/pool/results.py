@@ -32,8 +32,9 @@ async def collect(job: Job, meter: Meter, deliver: Callable[[Result], Awaitable[
             try:
                 message = await job.receive()
             except Refusal:
-                for event in tracks.farewell() if tracks.has_begun else ():
-                    await pass_on(event)
+                if tracks.has_begun:
+                    for event in tracks.farewell():
+                        await pass_on(event)
                 raise
             match message:
                 case None:

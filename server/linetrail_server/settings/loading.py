@@ -49,11 +49,11 @@ def load_settings(
     _merge(values, _read_environment([*values.get("cameras", ()), *named]))
     _merge(values, {key: value for key, value in given.items() if value is not None})
     _merge(values, {"cameras": named})
-    names = values["cameras"] if isinstance(values["cameras"], dict) else ()
-    if not all(re.fullmatch(CAMERA_NAME, name) for name in names):
+    tables = values["cameras"] if isinstance(values["cameras"], dict) else {}
+    if not all(re.fullmatch(CAMERA_NAME, name) for name in tables):
         raise OptionError("a camera's name is up to 64 ASCII letters, digits, dots, - and _")
-    for camera in (values["cameras"][name] for name in names) if values.get("store") else ():
-        if isinstance(camera, dict):
+    for camera in tables.values():
+        if values.get("store") and isinstance(camera, dict):
             camera.setdefault("read", True)
     try:
         return Settings(**values)
@@ -102,8 +102,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
         raise OptionError(f"{file}: give each camera a table of its own, [cameras.NAME]")
     webhooks = values["webhooks"] if isinstance(values.get("webhooks"), list) else []
     for table in (values, values.get("mqtt", {}), *webhooks, *cameras.values()):
-        for key in PATH_KEYS if isinstance(table, dict) else ():
-            if isinstance(table.get(key), str):
+        for key in PATH_KEYS:
+            if isinstance(table, dict) and isinstance(table.get(key), str):
                 if not table[key].isprintable():  # "secrets\token" holds a tab
                     raise OptionError(f"{file}: {key}: {BACKSLASHES}")
                 table[key] = file.parent / Path(table[key]).expanduser()
