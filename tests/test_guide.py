@@ -28,7 +28,7 @@ def run_all(run, script):
     """What its commands print."""
     results = [run(line.removeprefix("linetrail ")) for line in script.splitlines()]
     assert not any(status for status, _, _ in results), results
-    return "".join(output for _, output, _ in results)
+    return "".join(output for _, output, _ in results).replace("\r\n", "\n")
 
 
 def words_in(path):

@@ -12,9 +12,9 @@ from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from linetrail.continuity.open_tracks import Checkpoint, OpenTracks
 from linetrail.events import Event, FrameResult, Summary, Track
 from linetrail.options import Options
-from linetrail.selection.open_tracks import Checkpoint, OpenTracks
 from linetrail_cli.backend import VideoBackend, interrupt_between_frames
 from linetrail_cli.output import Outputs
 from linetrail_cli.progress import ProgressBar

@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable
 
+from linetrail.continuity.open_tracks import Checkpoint, OpenTracks
+from linetrail.continuity.splice import Splicer
 from linetrail.events import (
     EVENT_NAMES,
     Discard,
@@ -14,8 +16,6 @@ from linetrail.events import (
     Track,
     TrackStart,
 )
-from linetrail.selection.open_tracks import Checkpoint, OpenTracks
-from linetrail.selection.splice import Splicer
 from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 

@@ -76,7 +76,8 @@ def test_a_fleet_spreads_retries_and_fails_over(start_server, stack, http_camera
 
     with closing(client.watch("gate")) as events, closing(client.watch("gate")) as second:
         seen = until(events, has_lines)
-        seen += until(events, has_lines)  # a track's first checkpoint follows its first frame
+        # A checkpoint comes once the watcher has caught up, which takes longer on a busy machine.
+        seen += until(events, lambda e: has_lines(e) and e.time > seen[-1].time + 1.5)
         until(second, has_lines)
         spare, serving = sorted(replicas, key=lambda replica: replica.metric("camera_watchers"))
         assert (serving.metric("camera_watchers"), http_camera.connections) == (2, 1)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from linetrail.continuity.open_tracks import Checkpoint, OpenTracks
 from linetrail.events import Discard, Event, FrameResult, Kind, TextReading, Track, TrackStart
 from linetrail.options import Options
-from linetrail.selection.open_tracks import Checkpoint, OpenTracks
 from linetrail.selection.selector import Selector, keeps_place
 
 CHECKPOINT_SECONDS = 1.0  # of video

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import structlog
 
+from linetrail.continuity.open_tracks import Checkpoint
 from linetrail.events import EVENT_NAMES, Detection
 from linetrail.options import Gesture, Options
-from linetrail.selection.open_tracks import Checkpoint
 from linetrail.sources.camera import Outage
 from linetrail.sources.seeking import Place
 from linetrail_api import convert

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
+from linetrail.continuity.open_tracks import Checkpoint, OpenTracks
 from linetrail.events import (
     Discard,
     Event,
@@ -19,7 +20,6 @@ from linetrail.events import (
     Track,
     TrackStart,
 )
-from linetrail.selection.open_tracks import Checkpoint, OpenTracks
 from linetrail_api import convert
 from linetrail_server.pool.job import new_stream_id
 from linetrail_server.refusal import Refusal

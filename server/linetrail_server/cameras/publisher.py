@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from linetrail.continuity.open_tracks import Checkpoint
+from linetrail.continuity.splice import Splicer
 from linetrail.events import Event, Summary
-from linetrail.selection.open_tracks import Checkpoint
-from linetrail.selection.splice import Splicer
 from linetrail_server.cameras.feed import Feed
 from linetrail_server.history.keeper import Keeper
 from linetrail_server.history.recorder import Recorder

@@ -8,8 +8,8 @@ from contextlib import nullcontext
 
 import structlog
 
+from linetrail.continuity.open_tracks import Checkpoint
 from linetrail.events import Discard, Event, Gap, GapReason, Stage
-from linetrail.selection.open_tracks import Checkpoint
 from linetrail_api import convert
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_server.cameras.feed import Entry, Feed, Position, Subject, subject_of

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 
+from linetrail.continuity.open_tracks import Checkpoint, OpenTracks
 from linetrail.events import Event
-from linetrail.selection.open_tracks import Checkpoint, OpenTracks
 from linetrail.sources.camera import Outage
 from linetrail_server.messages import Damage, Preview, Work
 from linetrail_server.pool.job import Job

@@ -19,6 +19,7 @@ from prometheus_client import (
 )
 from prometheus_client.registry import Collector
 
+from linetrail.continuity.open_tracks import OpenTracks
 from linetrail.events import (
     Event,
     FieldValue,
@@ -31,7 +32,6 @@ from linetrail.events import (
     Track,
     TrackStart,
 )
-from linetrail.selection.open_tracks import OpenTracks
 
 UPLOADS = ""  # the camera label of everything that clients send
 # A comma before three digits may be a decimal point or may count thousands, so that is no number.

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from linetrail.continuity.open_tracks import OpenTracks
 from linetrail.events import Detection, Summary, TrackStart
 from linetrail.export.files import writing
 from linetrail.export.output import Export
 from linetrail.export.rows import Result
 from linetrail.options import Limits
-from linetrail.selection.open_tracks import OpenTracks
 from linetrail_server.messages import Exported, ExportTask
 from linetrail_server.worker.link import Link
 from linetrail_server.worker.rows import read_rows

@@ -10,10 +10,10 @@ import psutil
 import sqlalchemy as sa
 
 from linetrail import Store
+from linetrail.continuity.open_tracks import OpenTracks
 from linetrail.events import FieldValue, FrameResult, GapReason, Stage
 from linetrail.history.camera_writer import Seen
 from linetrail.history.records import CameraGap, Query
-from linetrail.selection.open_tracks import OpenTracks
 from linetrail_server.history.archive import Archive
 from linetrail_server.history.recorder import Recorder
 from linetrail_server.settings import load_settings

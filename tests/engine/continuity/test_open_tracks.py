@@ -1,3 +1,4 @@
+from linetrail.continuity.open_tracks import Checkpoint, OpenTracks
 from linetrail.events import (
     Discard,
     FrameResult,
@@ -8,7 +9,6 @@ from linetrail.events import (
     TrackedLine,
     TrackStart,
 )
-from linetrail.selection.open_tracks import Checkpoint, OpenTracks
 
 BOX = ((0, 0), (90, 0), (90, 20), (0, 20))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import cast
 
+from linetrail.continuity.open_tracks import Checkpoint
 from linetrail.events import (
     Event,
     FrameResult,
@@ -15,7 +16,6 @@ from linetrail.events import (
     TrackStart,
     renumbered,
 )
-from linetrail.selection.open_tracks import Checkpoint
 
 
 class Splicer:
