@@ -16,17 +16,17 @@ from alembic.config import Config
 
 from linetrail import Store
 from linetrail.events import Crop
-from linetrail.history import migrations
+from linetrail.history import migrations, text_index
 from linetrail.history.camera_writer import Watched
 from linetrail.history.locations import is_url
 from linetrail.history.records import Query
 from linetrail.history.retention import DAY, settle
+from linetrail.history.schema import metadata
 from linetrail.history.trimming import trim
 from tests.engine.history.stores.make import NOON
 from tests.support.sightings import record, texts
 
 RELEASED = sorted(Path(__file__).with_name("stores").glob("*.db"))
-TABLES = "sightings", "pictures", "files", "cameras", "gaps", "notices", "cursors"
 # Root may write anywhere, so the search gives that up once its modules are loaded.
 SEARCH = """
 import os, sys, linetrail
@@ -55,12 +55,13 @@ def copy_rows(source, url):
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(Path(migrations.__file__).parent))
         command.upgrade(config, source.execute("SELECT * FROM linetrail_version").fetchone()[0])
-        connection.exec_driver_sql("DELETE FROM cursors")
-        for name in TABLES:
+        for name in metadata.tables.keys() & sa.inspect(connection).get_table_names():
+            table = sa.Table(name, sa.MetaData(), autoload_with=connection)
+            connection.execute(table.delete())
             rows = list(map(dict, source.execute(f"SELECT * FROM {name}")))
-            connection.execute(
-                sa.Table(name, sa.MetaData(), autoload_with=connection).insert(), rows
-            )
+            connection.execute(table.insert(), rows)
+        indexed = source.execute("SELECT id, folded, camera FROM sightings")
+        text_index.add(connection, list(map(tuple, indexed)))
 
 
 @pytest.mark.parametrize("released", RELEASED, ids=lambda path: path.stem)
@@ -79,7 +80,21 @@ def test_each_releases_store_can_be_searched_and_added_to(released, location):
         trimmed = trim(store.database, 3e9, 1e9)
         assert (trimmed.too_old, trimmed.bytes_left) == (2, 0)
         assert texts(store.search("ab12")) == ["AB12 CDE"]
-        assert is_url(location) or os.stat(location).st_mode & 0o007 == 0
+
+
+def test_a_store_that_anybody_could_read_is_closed_to_others_as_it_is_upgraded(tmp_path):
+    with as_released(RELEASED[0], str(path := tmp_path / "history.db")) as store:
+        path.chmod(0o644)
+        store.database.open()
+    assert path.stat().st_mode & 0o007 == 0
+
+
+@pytest.mark.parametrize("released", RELEASED[1:], ids=lambda path: path.stem)
+def test_a_later_releases_store_keeps_its_fields_and_its_retention(released, location):
+    with as_released(released, location) as store:
+        assert [(v.name, v.value) for v in store.field_values()] == [("count", "-1.5")]
+        with store.database.writing() as connection:
+            assert settle(connection, NOON).days == 30
 
 
 @pytest.mark.parametrize(
