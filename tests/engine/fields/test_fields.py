@@ -5,8 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from linetrail.continuity.open_tracks import OpenTracks
 
+from linetrail.continuity.open_tracks import OpenTracks
 from linetrail.errors import InputError, OptionError
 from linetrail.events import FieldValue, FrameResult, Gap, GapReason, Sighting, Summary
 from linetrail.options import Field, Options, Region
