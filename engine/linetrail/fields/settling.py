@@ -5,17 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from statistics import fmean
 
 from linetrail.events import FieldValue
-from linetrail.fields.display import Look
+from linetrail.fields.looks import Look
 from linetrail.fields.shots import Shot
 from linetrail.reading.readings import CLEAR
 from linetrail.wording import wording_key
 
 HELD = 0.25  # seconds of sure looks that make a value
-STOOD = 0.075  # or of pixels that stand
+STOOD = 0.075  # or of looks that leave no doubt
 RETURN = 0.4  # seconds in which the old value may come back after such a brief one
 GONE = 1.0  # seconds without a value, after which there is none: a colon blinks for less
 MAJORITY = 3  # times as long as all other values
@@ -89,7 +88,8 @@ class Settler:
             if key := moment.look.key:
                 runs.setdefault(key, []).append(moment)
         held = [run for run in runs.values() if self._is_held(run)]
-        is_left = held or is_over or _seconds(self.unsettled) >= RETURN
+        away = self.unsettled[-1].shot.time - self.unsettled[0].shot.time if runs else 0.0
+        is_left = held or is_over or away >= RETURN
         for run in runs.values():
             if (held and run is held[0]) or (is_left and self._has_stood(run)):
                 return run
@@ -107,13 +107,13 @@ class Settler:
         """Whether it showed once, briefly but clearly, like a stopwatch's tenth of a second."""
         first, last = run[0].shot.time, run[-1].shot.time
         is_unbroken = sum(first <= m.shot.time <= last for m in self.unsettled) == len(run)
-        stands = (list(same) for _, same in groupby(run, key=lambda moment: moment.look))
-        clear = [same for same in stands if same[0].confidence >= CLEAR and len(same) > 1]
-        stood = [same[0].shot for same in clear if _seconds(same) >= STOOD]
-        if not is_unbroken or not stood or stood[0].is_filled_in:
+        clear = [moment for moment in run if moment.confidence >= CLEAR]
+        if not is_unbroken or len(clear) < 2 or _seconds(clear) < STOOD:
             return False
-        later = (moment.shot for moment in self.unsettled if moment.shot.time > last)
-        return not any(stood[0].is_blend_of(self._seen, shot) for shot in later if self._seen)
+        shot, box = clear[0].shot, clear[0].look.box
+        later = (m.shot for m in self.unsettled if last < m.shot.time <= last + HELD)
+        is_blend = self._seen and any(shot.is_blend_of(self._seen, after, box) for after in later)
+        return not (is_blend or shot.is_filled_in)
 
 
 def _seconds(moments: Sequence[Moment]) -> float:

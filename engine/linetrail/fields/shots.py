@@ -36,9 +36,10 @@ class Shot:
     ink: Array  # how much of it is in each of a few large cells
     is_filled_in: bool = False  # from the frames around it
 
-    def is_blend_of(self, before: Shot, after: Shot) -> bool:
+    def is_blend_of(self, before: Shot, after: Shot, box: Box) -> bool:
         """Whether it is a stage of a fade between them: a slow LCD shows 9 between 4 and 5."""
-        start, middle, end = (s.pixels.astype(np.float32).ravel() for s in (before, self, after))
+        part = np.s_[box[1] : box[3], box[0] : box[2]]
+        start, middle, end = (s.pixels[part].astype(float).ravel() for s in (before, self, after))
         way, gone = end - start, middle - start
         share = float(gone @ way) / max(float(way @ way), 1.0)
         off_the_way = np.linalg.norm(gone - share * way)

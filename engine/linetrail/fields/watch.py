@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from linetrail.detection import Detector
 from linetrail.events import FieldValue
-from linetrail.fields.display import Display, Look
+from linetrail.fields.display import Display
+from linetrail.fields.looks import Look
 from linetrail.fields.settling import Moment, Settler
 from linetrail.fields.shots import Shot, Shots
 from linetrail.geometry import Size
@@ -105,8 +106,7 @@ class FieldWatch:
             yield from self._add_up_to(shots[half:], look)
             return
         for shot in shots:
-            stands = before is look or shot.pixels is shots[-1].pixels
-            yield from self._add(shot, look if stands else Look(look.value))
+            yield from self._add(shot, look)
 
     def _add(self, shot: Shot, look: Look) -> Iterator[FieldValue]:
         """A frame counts for the time between frames, but not for a gap's."""

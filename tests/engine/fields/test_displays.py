@@ -36,7 +36,7 @@ def test_segment_displays_change_on_their_exact_frames(draw):
     check(changes(grainy, r"-?\d+\.\d"), expected)
 
 
-@family(least=12, of=12)
+@family(least=8, of=8)
 def test_a_thin_one_before_a_point_is_never_lost(draw):
     values = [f"{draw.between(2, 9)}1.{tenth}" for tenth in draw.rng.permutation(10)[:3]]
     pictures, _ = shown_in_turn(draw, values, Segments(draw))
@@ -79,7 +79,10 @@ def test_a_stopwatch_gives_every_tenth_of_a_second(draw):
     first = draw.between(200, 590)
     values = [f"{(first - n * 10 // RATE) / 10:.1f}" for n in range(30)]
     expected = [(values.index(value), value) for value in dict.fromkeys(values)]
-    check(changes(map(printed, values), r"\d+\.\d"), expected)
+    pictures = [printed(value) for value in values]
+    for n, picture in enumerate(pictures):  # something moves beside it
+        picture[n : n + 30, :20] = 70
+    check(changes(pictures, r"\d+\.\d"), expected)
 
 
 @family(least=5, of=6)

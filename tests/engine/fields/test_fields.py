@@ -43,6 +43,18 @@ def test_an_old_value_does_not_stand_for_one_that_could_not_be_read():
     assert changes(pictures, CLOCK) == [(0, "12:30"), (15, None), (30, "12:32")]
 
 
+def test_a_brief_value_before_a_hole_in_a_recording_counts():
+    before, after = showing(("12:35", 15), ("12:36", 4)), showing(("12:38", 15))
+    stream = engine().stream(Options(fields=(Field("x", PLACE, CLOCK),), only_fields=True))
+    events = stream.run([*frames_of(before), *frames_of(after, 50)])
+    assert [e.value for e in events if isinstance(e, FieldValue)] == ["12:35", "12:36", "12:38"]
+
+
+def test_small_text_is_found_in_a_large_rectangle():
+    pictures = [np.pad(printed("12:30", size=18), ((0, 260), (0, 380), (0, 0)), "edge")] * 8
+    assert changes(pictures, CLOCK, Region.parse("0,0,100%,100%")) == [(0, "12:30")]
+
+
 def test_a_blinking_colon_is_no_change():
     assert changes(showing(*[("12:30", 12), ("12 30", 13)] * 2, ("12:30", 5)), CLOCK) == [
         (0, "12:30")

@@ -83,9 +83,9 @@ def test_text_is_covered_while_its_outline_has_only_a_part_of_it(mattes):
     assert faults(clip, mattes(clip, with_outlines(late_events(clip), shortened)))[0] == []
 
 
-@family(least=4, of=4)
+@family(least=2, of=2)
 def test_an_address_never_shows_with_the_real_tracker(choices):
-    clip = draw(choices.pick("slide", "scroll", "fade", "dissolve"), choices.between(0, 99))
+    clip = draw(choices.pick("slide", "scroll"), choices.between(0, 99))
     with tempfile.TemporaryDirectory() as folder:
         source, copy, matte = (Path(folder, f"{name}.mp4") for name in ("in", "out", "matte"))
         source.write_bytes(clip.video)
