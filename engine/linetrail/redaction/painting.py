@@ -27,29 +27,41 @@ class Canvas:
 
 def paint(canvas: Canvas, covers: list[Ribbon], style: Style, matte: Array | None) -> None:
     """`matte` is of the first plane's size, and gets 255 wherever that has been painted."""
-    height, width = canvas.planes[0].shape
     for cover in covers:
         outline = project(cover.polygon, canvas.from_display)
-        left, top, right, bottom = bounds(outline, (width, height), margin=4 + cover.thickness / 8)
-        # Even sides, so that the box is whole in planes of half size too.
-        left, top = left & -2, top & -2
-        box = left, top, min(right + right % 2, width), min(bottom + bottom % 2, height)
-        mask = np.zeros((box[3] - top, box[2] - left), np.uint8)
-        if mask.size:
-            cv2.fillPoly(mask, [np.round(outline - (left, top) - 0.5).astype(np.int32)], 255)
-        if not mask.any():
-            continue
-        windows = [_window(plane, box, width, height) for plane in canvas.planes]
         if style == Style.ERASE:
             thickness = cover.thickness * magnification(canvas.from_display)
-            mask, colours = erasure(windows, mask, thickness)
-        else:
-            colours = [np.array(level) for level in canvas.black]
-        for window, colour in zip(windows, colours, strict=True):
-            hole = cv2.resize(mask, window.shape[::-1], interpolation=cv2.INTER_AREA) > 0
-            np.copyto(window, colour, "unsafe", hole)
+            _erase(canvas, outline, thickness, matte)
+            continue
+        full_size = np.array(canvas.planes[0].shape[::-1])
+        for plane, black in zip(canvas.planes, canvas.black, strict=True):
+            _fill(plane, outline * plane.shape[::-1] / full_size, black)
         if matte is not None:
-            _window(matte, box, width, height)[mask > 0] = 255
+            _fill(matte, outline, 255)
+
+
+def _fill(plane: Array, outline: Array, level: int) -> None:
+    cv2.fillPoly(plane, [np.round(outline - 0.5).astype(np.int32)], level)
+
+
+def _erase(canvas: Canvas, outline: Array, thickness: float, matte: Array | None) -> None:
+    height, width = canvas.planes[0].shape
+    left, top, right, bottom = bounds(outline, (width, height), margin=4 + thickness / 8)
+    # Even sides, so that the box is whole in planes of half size too.
+    left, top = left & -2, top & -2
+    box = left, top, min(right + right % 2, width), min(bottom + bottom % 2, height)
+    mask = np.zeros((box[3] - top, box[2] - left), np.uint8)
+    if mask.size:
+        _fill(mask, outline - (left, top), 255)
+    if not mask.any():
+        return
+    windows = [_window(plane, box, width, height) for plane in canvas.planes]
+    mask, colours = erasure(windows, mask, thickness)
+    for window, colour in zip(windows, colours, strict=True):
+        hole = cv2.resize(mask, window.shape[::-1], interpolation=cv2.INTER_AREA) > 0
+        np.copyto(window, colour, "unsafe", hole)
+    if matte is not None:
+        _window(matte, box, width, height)[mask > 0] = 255
 
 
 def _window(plane: Array, box: Box, width: int, height: int) -> Array:

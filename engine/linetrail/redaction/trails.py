@@ -136,7 +136,10 @@ class _Trail:
         is_needed = shows and not _is_covered(cover, covers.tracked)
         if is_needed and not is_tracked and self._part.is_read_elsewhere(frame.index, cover):
             return False
-        if is_needed and not _is_covered(cover, covers.trailed):
+        if is_needed and _is_covered(cover, covers.trailed):
+            # Just beyond the track's end, the other trail may yet lose the text.
+            is_needed = not is_tracked and gone * frame.duration < HELD_SECONDS
+        elif is_needed:
             covers.trailed.append(cover)
         return is_needed or gone <= self._course.least
 
@@ -190,25 +193,35 @@ def _strokes(frame: Frame, cover: Ribbon, columns: int, margin: int) -> Array:
     """The edges that cross a straightened cover. Its panel and its baseline have none."""
     along = margin * cover.length / columns / cover.thickness
     wider = cover.padded(along, margin / ROWS)
-    strip = wider.straighten(frame.luma(), ROWS + 2 * margin, columns + 2 * margin)
+    strip = _straightened(frame.luma(), wider, ROWS + 2 * margin, columns + 2 * margin)
     edges = cv2.Sobel(cv2.blur(strip, (3, 1)), cv2.CV_32F, 1, 0)
     if not margin:  # what is above and below the line is not its own
         edges[: ROWS // 6] = edges[-(ROWS // 6) :] = 0
     return np.asarray(edges)
 
 
+def _straightened(luma: Array, cover: Ribbon, rows: int, columns: int) -> Array:
+    """As `Ribbon.straighten`, but a straight cover is taken for a parallelogram, which is cheap."""
+    if len(cover.top) > 2:
+        return cover.straighten(luma, rows, columns)
+    fine = min(max(round(cover.thickness / rows), 1), 3)  # against aliasing
+    along = (cover.centre[1] - cover.centre[0]) / (fine * columns)
+    down = (cover.bottom - cover.top).sum(0) / (2 * fine * rows)
+    first = cover.middle - 0.5 - (along * (fine * columns - 1) + down * (fine * rows - 1)) / 2
+    matrix, size = np.array([along, down, first]).T, (fine * columns, fine * rows)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    strip = cv2.warpAffine(luma, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.resize(strip, (columns, rows), interpolation=cv2.INTER_AREA))
+
+
 def _shifted(cover: Ribbon, step: Array) -> Ribbon:
     return Ribbon(cover.top + step, cover.bottom + step)
 
 
-def _is_covered(cover: Ribbon, covers: list[Ribbon]) -> bool:
-    return any(_holds(other, cover) for other in covers)
-
-
-def _holds(cover: Ribbon, other: Ribbon) -> bool:
-    """Whether the other lies within it, but for its margins."""
-    outline = cover.polygon.astype(np.float32)
-    if cv2.pointPolygonTest(outline, other.middle.tolist(), False) < 0:
-        return False
-    corners = other.padded(-0.1, -0.1).polygon.tolist()
-    return all(cv2.pointPolygonTest(outline, corner, False) >= 0 for corner in corners)
+def _is_covered(cover: Ribbon, others: list[Ribbon]) -> bool:
+    """Whether it lies within one of them, but for its margins."""
+    x, y = cover.middle.tolist()
+    near = [o for o in others if o.box[0] < x < o.box[2] and o.box[1] < y < o.box[3]]
+    corners = cover.padded(-0.1, -0.1).polygon.tolist() if near else []
+    outlines = (other.polygon.astype(np.float32) for other in near)
+    return any(all(cv2.pointPolygonTest(o, c, False) >= 0 for c in corners) for o in outlines)
