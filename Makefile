@@ -3,8 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 STUBS ?= proto
-# One more than the cores, as the service's tests often wait.
-JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+# Twice the cores, as the service's tests often wait.
+JOBS ?= $(shell expr 2 '*' $$(getconf _NPROCESSORS_ONLN))
 
 # Programs for the service's tests: see docs/contributing.md.
 export PATH := $(abspath $(BIN)):$(abspath .tools/bin):$(PATH)

@@ -91,7 +91,7 @@ def site(tmp_path_factory):
             "gate", camera.url(), r"patterns = {gate = 'GATE \d+', exit = 'EXIT'}"
         )
         config += camera_table("lost", f"rtsp://cam:{PASSWORD}@127.0.0.1:{free_port()}/")
-        with Server(tmp_path_factory.mktemp("site"), config=config) as server:
+        with Server(tmp_path_factory.mktemp("site"), config=config, forked=True) as server:
             server.camera = camera
             eventually(lambda: server.metric("pattern_matches_total", pattern="gate"))
             yield server
@@ -122,10 +122,11 @@ def stack():
 def start_server(stack, tmp_path_factory):
     """Unless `env` says otherwise, its workers spare themselves the second opinion."""
 
-    def start(*arguments, env=None, **keywords):
+    def start(*arguments, env=None, forked=True, **keywords):
         folder = tmp_path_factory.mktemp("server")
         env = {"LINETRAIL_READER_MODEL": "linetrail"} | (env or {})
-        return stack.enter_context(Server(folder, *arguments, env=env, **keywords))
+        server = Server(folder, *arguments, env=env, forked=forked, **keywords)
+        return stack.enter_context(server)
 
     return start
 

@@ -16,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from linetrail_api.v1 import text_tracking_pb2 as pb
 from linetrail_api.v1.text_tracking_pb2_grpc import TextTrackingServiceStub
 from linetrail_client import Client
+from tests.support.forked import Forked
 from tests.support.programs import LINETRAIL, eventually
 
 END = pb.TrackRequest(end=pb.EndOfInput())
@@ -34,22 +35,24 @@ def camera_table(name, url, *lines):
 
 
 class Server:
-    """`config` is the text of its TOML file. `ssl_context` and `token` are for `get`."""
+    """`config` is the text of its TOML file. `ssl_context` and `token` are for `get`.
 
-    def __init__(self, folder, *arguments, config="", env=None, workers=1, command=None):
+    A `forked` one starts sooner, but is not started and ended as an installed program is.
+    """
+
+    def __init__(self, folder, *arguments, config="", env=None, workers=1, forked=False):
         self.config_file = folder / "linetrail.toml"
         self.config_file.write_text(config)
         self.ssl_context = self.token = None
         self._log = folder / "log.jsonl"
-        command = command or [LINETRAIL, "serve", "--config", self.config_file]
-        addresses = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        command = [LINETRAIL, "serve", "--config", self.config_file, "--workers", str(workers)]
+        command += ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", *arguments]
+        env = os.environ | (env or {})
         with self._log.open("wb") as log:
-            self.process = subprocess.Popen(
-                [*command, *addresses, "--workers", str(workers), *arguments],
-                stderr=log,
-                env=os.environ | (env or {}),
-                cwd=folder,
-            )
+            if forked:
+                self.process = Forked(command, self._log, env, folder)
+            else:
+                self.process = subprocess.Popen(command, stderr=log, env=env, cwd=folder)
 
     def __enter__(self):
         return self

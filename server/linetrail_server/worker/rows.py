@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from functools import cache
-
-from pydantic import TypeAdapter
+from typing import TYPE_CHECKING
 
 from linetrail.errors import InputError, LimitError
 from linetrail.events import Detection
@@ -14,6 +13,9 @@ from linetrail.export.rows import Result
 from linetrail_api.convert import EVENT_TYPES
 from linetrail_server.messages import PART_BYTES
 from linetrail_server.worker.upload import Upload
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 MOST_BYTES = 1 << 30
 LONGEST_ROW = 4 << 20
@@ -45,4 +47,6 @@ def _from_row(line: bytes) -> Result:
 
 @cache
 def _adapter(name: str | None) -> TypeAdapter[Result]:
+    from pydantic import TypeAdapter  # slow to import, and most workers never need it
+
     return TypeAdapter(EVENT_TYPES[name] if name else Detection)

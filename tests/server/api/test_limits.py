@@ -35,7 +35,7 @@ message_bytes = 1_000_000
 
 @pytest.fixture(scope="module")
 def limited(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("limited"), config=LIMITS) as server:
+    with Server(tmp_path_factory.mktemp("limited"), config=LIMITS, forked=True) as server:
         assert server.ready().client.detect(sign()).lines
         if hasattr(resource, "prlimit"):
             [worker] = server.workers
@@ -47,7 +47,9 @@ def limited(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def impatient(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("impatient"), config="limits.idle_seconds = 1") as server:
+    with Server(
+        tmp_path_factory.mktemp("impatient"), config="limits.idle_seconds = 1", forked=True
+    ) as server:
         yield server.ready()
 
 

@@ -127,7 +127,9 @@ def test_sigterm_lets_uploads_finish_and_ends_the_rest_with_their_tracks(
     start_server, open_upload, http_camera, tmp_path
 ):
     offline = {"LINETRAIL_READER_MODEL": "", "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
-    server = start_server("--camera", f"gate={http_camera.url()}", env=offline).ready()
+    server = start_server(
+        "--camera", f"gate={http_camera.url()}", env=offline, forked=False
+    ).ready()
     assert health(server) == Health.SERVING
     assert server.client.detect(sign(), Options(read=True)).lines[0].text  # by the shipped reader
     (finishing, feed), (endless, _) = open_upload(server), open_upload(server)

@@ -71,7 +71,7 @@ def archive(tmp_path_factory):
         add_videos(store, folder / ("a long name for a folder " * 4))
     config = camera_table("new", f"http://127.0.0.1:{free_port()}/")
     token = {"LINETRAIL_TOKEN": TOKEN}
-    with Server(folder, "--store", "history.db", config=config, env=token) as server:
+    with Server(folder, "--store", "history.db", config=config, env=token, forked=True) as server:
         yield server.ready()
 
 
