@@ -6,14 +6,17 @@ decoder would fail every other video in it.
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from pathlib import Path
+from types import SimpleNamespace
 
 from linetrail.errors import InputError, LinetrailError
 from linetrail.events import Event
@@ -30,6 +33,7 @@ class Jobs:
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
         self._by_thread: dict[int, _Job] = {}
+        self._warnings: dict[str, logging.LogRecord] = {}
 
     def track(
         self, source: str, options: Options, stop: threading.Event
@@ -37,7 +41,7 @@ class Jobs:
         thread = threading.get_ident()
         job = self._by_thread.pop(thread, None) or _Job(self._settings)
         try:
-            error = yield from job.track(source, options, stop)
+            error = yield from job.track(source, options, stop, self._warn_once)
         except BaseException:
             job.close()
             raise
@@ -49,6 +53,11 @@ class Jobs:
         for job in self._by_thread.values():
             job.close()
 
+    def _warn_once(self, record: logging.LogRecord) -> None:
+        """Every process says the same about its models."""
+        if self._warnings.setdefault(record.getMessage(), record) is record:
+            logging.getLogger(record.name).handle(record)
+
 
 class _Job:
     def __init__(self, settings: EngineSettings) -> None:
@@ -59,7 +68,11 @@ class _Job:
             self._process.start()
 
     def track(
-        self, source: str, options: Options, stop: threading.Event
+        self,
+        source: str,
+        options: Options,
+        stop: threading.Event,
+        warn: Callable[[logging.LogRecord], None],
     ) -> Generator[Event, None, LinetrailError | None]:
         was_told = False
         try:
@@ -68,7 +81,10 @@ class _Job:
                 if stop.is_set() and not was_told:
                     was_told = True
                     self._pipe.send(STOP)
-                yield answer
+                if isinstance(answer, logging.LogRecord):
+                    warn(answer)
+                else:
+                    yield answer
         except (EOFError, ConnectionError):
             self._process.join()
             raise InputError(
@@ -84,11 +100,12 @@ class _Job:
 
 
 def _work(pipe: Connection, settings: EngineSettings) -> None:
-    """Answers each (source, options) with its events, and then with an error or `END`."""
+    """Answers each (source, options) with events and warnings, and then an error or `END`."""
     for number in STOP_SIGNALS:  # a terminal sends them to every process, but the command decides
         signal.signal(number, signal.SIG_IGN)
     os.dup2(2, 1)  # whatever a library prints must not land among the results
     set_up()
+    logging.getLogger("linetrail").addHandler(QueueHandler(SimpleNamespace(put_nowait=pipe.send)))
     from linetrail.pipeline.engine import Engine
 
     engine, stop = None, threading.Event()

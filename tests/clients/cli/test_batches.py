@@ -48,6 +48,14 @@ def test_jobs_give_the_same_output_in_the_same_order(run, start_server, monkeypa
     assert run(f"{line} --jobs 3 --server {small.address}") == alone
 
 
+def test_jobs_say_once_that_they_have_no_second_opinion(run, monkeypatch, tmp_path, caplog):
+    monkeypatch.delenv("LINETRAIL_READER_MODEL")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    assert run("track clip.mp4 clip.mp4 --jobs 2")[0] == 0
+    assert caplog.text.count("no second opinion") == 1
+
+
 def test_resuming_writes_only_the_outputs_that_are_not_finished(run):
     Path("out").mkdir()
     for name in ("a.mp4", "b.mp4", "out/a.csv", "out/a.jsonl", "out/b.csv", "out/b.jsonl.partial"):
