@@ -111,7 +111,7 @@ class _Servicer(rpc.TextTrackingServiceServicer):
 
         try:
             with self._service.call("Track", context.peer()):
-                await self._service.uploads.track(aiter(requests), send)
+                await self._service.uploads.track(requests, send)
         except Refusal as refusal:
             if writable:  # never before `accepted`: gRPC retries only calls that got no response
                 failure = pb.Failure(code=refusal.code.value[0], message=refusal.message)

@@ -10,7 +10,7 @@ import asyncio
 import socket
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from linetrail_server.messages import Command
@@ -22,6 +22,7 @@ from linetrail_server.settings import Settings
 from linetrail_server.telemetry.metrics import Metrics
 
 TICK_SECONDS = 0.5
+START_SECONDS = 15  # how long an upload waits for the server's first worker
 GATHER_SECONDS = 10  # how long a camera waits for the rest of the workers, once one is ready
 
 
@@ -80,12 +81,16 @@ class Pool:
                 "try again later, or add workers or replicas",
             )
 
-    def upload_job(
-        self, stream_id: str, counts_cameras: bool = True
-    ) -> AbstractAsyncContextManager[Job]:
+    @asynccontextmanager
+    async def upload_job(self, stream_id: str, counts_cameras: bool = True) -> AsyncIterator[Job]:
+        """A call that comes just after the server's start waits for the first worker."""
+        deadline = time.monotonic() + START_SECONDS
+        while self._is_starting and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
         self.check_room(counts_cameras)
         start = Command.START_YIELDING if self._for_cameras else Command.START
-        return self._job(self._for_uploads, stream_id, Load(), start)
+        async with self._job(self._for_uploads, stream_id, Load(), start) as job:
+            yield job
 
     @asynccontextmanager
     async def camera_job(self, load: Load) -> AsyncIterator[Job]:
@@ -124,6 +129,10 @@ class Pool:
             if is_late or not self._jobs:
                 return
             await asyncio.sleep(0.2)
+
+    @property
+    def _is_starting(self) -> bool:
+        return not self.is_draining and all(worker.is_new for worker in self._for_uploads)
 
     @property
     def _workers(self) -> list[WorkerProcess]:

@@ -81,10 +81,12 @@ def test_hangs_and_bugs_in_a_worker(start_server, open_upload, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(FAULTY_STAGES)
     path = os.pathsep.join([str(tmp_path), *sys.path])
     environment = {"PYTHONPATH": path, "LINETRAIL_LIMITS__HANG_SECONDS": "2"}
-    server = start_server(env=environment).ready()
+    server = start_server(env=environment)
 
+    # It comes while the worker is starting, and waits for it.
     with pytest.raises(ServerError, match=r"the server failed; its log has the details$"):
         server.client.detect(sign(), Options(method="skeleton"))
+    assert server.metric("rpcs_total", method="Detect") == 1
     [record] = server.logged("internal error")
     assert "KeyError" in record["exception"] and record["stream_id"]
     assert "hunter2" not in server.log_text
