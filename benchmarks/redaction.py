@@ -41,7 +41,8 @@ Words = set[str]
 
 
 def words_of(texts: Iterable[str]) -> Words:
-    return {word for text in texts for word in re.findall(rf"\w{{{SHORTEST},}}", text.casefold())}
+    found = (word for text in texts for word in re.findall(r"\w[\w-]*\w", text.casefold()))
+    return {word for word in found if len(word) >= SHORTEST}
 
 
 def words_by_frame(path: Path, step: int = 1, stacked: int = 1) -> dict[int, Words]:
