@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from copy import deepcopy
 from pathlib import Path
 
 import cv2
@@ -48,6 +49,7 @@ def train_text_map(
     optimiser = Optimiser(network, rate, steps)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True)  # type: ignore[no-untyped-call]
     crops = Crops(folders, seed)
+    start = deepcopy(network)
     checkpoint, done = out / "text_map.checkpoint.pt", 0
     if checkpoint.exists():
         state = torch.load(checkpoint)
@@ -73,15 +75,21 @@ def train_text_map(
                 log.info("step %d of %d, loss %.3f", step + 1, steps, np.mean(losses[-250:]))
         torch.save({"network": network.state_dict(), "step": last}, checkpoint)
         assert isinstance(average.module, TextMapNetwork)
-        example = torch.zeros(1, 64, 64, 3, dtype=torch.uint8)
-        export_onnx(
-            ExportedTextMap(average.module),
-            example,
-            {1: "height", 2: "width"},
-            out / TRAINABLE_FILE,
-        )
-        shown = (crops[index][0] for index in range(CALIBRATION_CROPS))
-        quantise(out / TRAINABLE_FILE, out / TEXT_MAP_FILE, shown)
+        write_model(halfway(start, average.module) if fine_tune else average.module, crops, out)
+
+
+def halfway(start: TextMapNetwork, tuned: TextMapNetwork) -> TextMapNetwork:
+    """A short run forgets some of what a long one learnt. The mean of the two beats both."""
+    mean, weights = TextMapNetwork(), tuned.state_dict()
+    mean.load_state_dict({name: (w + weights[name]) / 2 for name, w in start.state_dict().items()})
+    return mean
+
+
+def write_model(network: TextMapNetwork, crops: Crops, out: Path) -> None:
+    example = torch.zeros(1, 64, 64, 3, dtype=torch.uint8)
+    export_onnx(ExportedTextMap(network), example, {1: "height", 2: "width"}, out / TRAINABLE_FILE)
+    shown = (crops[index][0] for index in range(CALIBRATION_CROPS))
+    quantise(out / TRAINABLE_FILE, out / TEXT_MAP_FILE, shown)
 
 
 def predict(network: TextMapNetwork, pictures: torch.Tensor) -> torch.Tensor:
