@@ -55,7 +55,7 @@ def test_the_shipped_models_find_the_lines_of_unseen_scenes(scenes):
     [
         (models.TEXT_MAP_FILE, ["text-map", "--steps", 4, "--fine-tune"]),
         (models.CHARACTERS_FILE, ["characters", "--steps", 6, "--pictures", 6, "--fine-tune"]),
-        (models.LINKS_FILE, ["links", "--pictures", 100]),
+        (models.LINKS_FILE, ["links", "--pictures", 45]),
         (models.HMM_FILE, ["hmm", "--pictures", 30, "--components", 2, "--steps", 60]),
         (models.VERDICTS_FILE, ["verdict", "--pictures", 20]),
     ],

@@ -11,9 +11,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from linetrail.detection.curves import join
+from linetrail.detection.disjoint_sets import DisjointSets
 from linetrail.geometry import Array
 from linetrail.geometry.ribbon import Ribbon, unit
 
@@ -84,11 +84,11 @@ class Example:
     @cached_property
     def line_numbers(self) -> list[int]:
         """For each ribbon, a number that the words of one line share."""
-        lines = DisjointSet(range(len(self.ribbons)))
+        lines = DisjointSets()
         for gap in self.gaps:
             if gap.sure:
                 lines.merge(*gap.words)
-        return [int(lines[word]) for word in range(len(self.ribbons))]
+        return [lines[word] for word in range(len(self.ribbons))]
 
     @cached_property
     def lines(self) -> list[Ribbon]:

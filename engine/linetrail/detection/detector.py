@@ -249,21 +249,22 @@ class Detector:
             sheets = list(Sheet.of_strips(image, [p.sample or p.ribbon for p in pieces]))
         else:
             sheets = [Sheet.of_picture(image)]
-        sure = map(is_beyond_doubt, pieces)
-        is_page = fill_a_page(pieces)
+        # Each strip's turn comes once, sheet after sheet.
+        doubts = (not is_beyond_doubt(piece) for piece in pieces)
+        colours_every_line = self.stages.colour_when_sure and not fill_a_page(pieces)
         for sheet in sheets:
             regions = find_regions(sheet, GREY)
             grey = find_character_paths(regions, frame_guides, self.models, time, watch)
             layers.append(grey)
-            if is_page or not self.stages.colour_when_sure:
-                sheet = sheet.only(~np.fromiter(sure, bool, len(sheet.strips)))
+            if not colours_every_line:
+                sheet = sheet.only(np.fromiter(doubts, bool, len(sheet.strips)))
             if not self.stages.colour or not sheet.strips:
                 continue
-            guides = [Guide(grey.table, across_layers=True)] * (self.guides != Guides.NONE)
+            guides = frame_guides
+            if self.guides != Guides.NONE:
+                guides = [Guide(grey.table, across_layers=True), *frame_guides]
             regions = find_regions(sheet, COLOURS)
-            layers.append(
-                find_character_paths(regions, guides + frame_guides, self.models, time, watch)
-            )
+            layers.append(find_character_paths(regions, guides, self.models, time, watch))
         return layers
 
 

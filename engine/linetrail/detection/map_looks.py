@@ -138,13 +138,8 @@ def best_of_rivals(pieces: Sequence[Piece]) -> list[Piece]:
     """Keep each piece unless a better one that is kept covers the same text."""
     ranked = sorted(pieces, key=lambda piece: -piece.score)
     ribbons = [piece.ribbon for piece in ranked]
-    pairs = [
-        (better, worse)
-        for better, worse in touching(ribbons, ribbons)
-        if better < worse
-        and common_area(ribbons[better], ribbons[worse])
-        > SAME_TEXT * min(ribbons[better].area, ribbons[worse].area)
-    ]
+    near = touching(ribbons, ribbons)
+    pairs = [(a, b) for a, b in near if a < b and are_rivals(ribbons[a], ribbons[b])]
     # From afar a seal or a paragraph looks like one large character. Its own lines know better.
     swallowed = [0.0] * len(ranked)
     for large, small in pairs:
@@ -156,3 +151,7 @@ def best_of_rivals(pieces: Sequence[Piece]) -> list[Piece]:
         if winner not in beaten:
             beaten.add(loser)
     return [piece for rank, piece in enumerate(ranked) if rank not in beaten][:MOST_PIECES]
+
+
+def are_rivals(a: Ribbon, b: Ribbon) -> bool:
+    return common_area(a, b) > SAME_TEXT * min(a.area, b.area)

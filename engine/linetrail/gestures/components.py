@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress
 
 import cv2
 import numpy as np
 
 from linetrail.geometry import Array
+from linetrail.geometry.lazy import lazy
 from linetrail.gestures.sub_region import SubRegion, ink_plane
 from linetrail.models.stumps import Stumps
 
@@ -48,23 +48,23 @@ class Component:
     def bottom(self) -> int:
         return self.top + self.height
 
-    @cached_property
+    @lazy
     def points(self) -> Array:
         return np.argwhere(self.mask)[:, ::-1] + (self.left - 0.5, self.top - 0.5)
 
-    @cached_property
+    @lazy
     def ink(self) -> float:
         return float(self.grey[self.mask].mean())
 
-    @cached_property
+    @lazy
     def background(self) -> float:
         return float(self.grey[~self.mask].mean())
 
-    @cached_property
+    @lazy
     def _depths(self) -> Array:
         return cv2.distanceTransform(self.mask.astype(np.uint8), cv2.DIST_L2, 3)
 
-    @cached_property
+    @lazy
     def stroke_widths(self) -> Array:
         is_ridge = self._depths >= cv2.dilate(self._depths, np.ones((3, 3), np.uint8))
         return np.asarray(2 * self._depths[is_ridge & self.mask])

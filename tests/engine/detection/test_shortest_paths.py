@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import linear_sum_assignment
 
 from linetrail.detection.shortest_paths import cheapest_paths
 
@@ -50,6 +49,8 @@ def by_assignment(costs, edges, start):
         table[n + vertex, vertex] = start + own
     for a, b, value in edges:
         table[a, b] = value + costs[b]
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
     return table[linear_sum_assignment(table)].sum()
 
 

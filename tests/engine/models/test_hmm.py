@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from hmmlearn.hmm import GMMHMM
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +10,8 @@ from tests.engine.detection.drawing import blank, models, write
 
 
 def reference(hmm):
+    from hmmlearn.hmm import GMMHMM  # slow to import
+
     def normalised(shares):
         return shares.astype(float) / shares.astype(float).sum(-1, keepdims=True)
 

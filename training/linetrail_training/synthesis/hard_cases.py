@@ -7,13 +7,13 @@ import numpy as np
 from numpy.random import Generator
 
 from linetrail.geometry import Array
+from linetrail.geometry.pixels import GREY_WEIGHTS
 from linetrail.geometry.ribbon import Ribbon
 from linetrail_training.labels import Example
 from linetrail_training.synthesis.backgrounds import pattern, random_background
 from linetrail_training.synthesis.chance import between
 from linetrail_training.synthesis.fonts import FONT_SIZE
 from linetrail_training.synthesis.lettering import MARGIN, Block, badge, one_row, random_row
-from linetrail_training.synthesis.painting import VISIBILITY
 from linetrail_training.synthesis.scenes import SCENE_SIZE, compose
 from linetrail_training.synthesis.stock import Stock
 from linetrail_training.synthesis.typesetting import typeset
@@ -39,7 +39,8 @@ def bays(rng: Generator) -> Block:
         else:
             cv2.line(ink, (x, int(rng.integers(5))), (x, FONT_SIZE), 255, pen)
             cv2.line(ink, (x, FONT_SIZE // 5), (right, FONT_SIZE // 5), 200, pen - 1)
-        x = right + glazed * int(rng.integers(6, 14))
+        gap = int(rng.integers(6, 14))
+        x = right + gap if glazed else right
     return Block(np.pad(ink, MARGIN), [])
 
 
@@ -59,7 +60,7 @@ def lookalike_scene(
     blocks: list[Block] = []
     for _ in range(2):
         blocks += short_row(stock, rng), pictogram_row(stock, rng), bays(rng)
-    return compose(ground, ((block, True) for block in blocks), rng)
+    return compose(ground, blocks, rng)
 
 
 def greyless_scene(
@@ -68,12 +69,12 @@ def greyless_scene(
     """Short text and pictograms in hue alone. In grey, only an unrelated background shows."""
     kinds = badge, short_row, pictogram_row, badge, short_row
     ground = random_background(photographs, SCENE_SIZE, rng)
-    scene, lines = compose(ground, ((kind(stock, rng), True) for kind in kinds), rng)
-    grey = (scene @ VISIBILITY).astype(np.float32)
+    scene, lines = compose(ground, (kind(stock, rng) for kind in kinds), rng)
+    grey = (scene @ GREY_WEIGHTS).astype(np.float32)
     if any(line.straighten(grey, 16).std() < LEAST_SPREAD for line in lines):
         return greyless_scene(stock, photographs, rng)  # that line would not show in any channel
     hue = rng.normal(size=3)
-    hue -= hue @ VISIBILITY
-    shown = random_background(photographs, SCENE_SIZE, rng) @ VISIBILITY - 128
+    hue -= hue @ GREY_WEIGHTS
+    shown = random_background(photographs, SCENE_SIZE, rng) @ GREY_WEIGHTS - 128
     hidden = np.multiply.outer(grey - 128, 0.85 * hue / np.abs(hue).max())
     return (128 + 0.1 * shown[..., None] + hidden).astype(np.uint8), lines

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -30,6 +30,7 @@ class Block:
     highlight: tuple[slice, slice] | None = None  # a word that is picked out, as by a selection
     glows: bool = False  # lamps on a dark panel
     slanted: bool = False  # always seen from a side
+    overflows: bool = False  # it may be far larger than a scene
     sizes: tuple[float, float] | None = None  # px that FONT_SIZE may become
 
 
@@ -78,7 +79,8 @@ def paragraph(stock: Stock, language: Language, lengths: list[int], rng: Generat
 
 def page(stock: Stock, rng: Generator) -> Block:
     """Lines so long that a crop shows neither end, as in documents and subtitles."""
-    return paragraph(stock, stock.language(rng), [50] * pick((1, 1, 2, 2, 5, 9, 14), rng), rng)
+    block = paragraph(stock, stock.language(rng), [50] * pick((1, 1, 2, 2, 5, 9, 14), rng), rng)
+    return replace(block, overflows=True)
 
 
 def lone_character(stock: Stock, language: Language, rng: Generator) -> Block:
@@ -94,7 +96,9 @@ def bilingual(stock: Stock, language: Language, rng: Generator) -> Block:
         line = random_row(stock, ENGLISH, between(8, 16, rng), rng).ink
         parts.append(zoomed(line, rng.uniform(0.5, 0.9)))
     gaps = (rng.uniform(0.08, 0.35, len(parts)) * FONT_SIZE).astype(int).tolist()
-    ink, boxes = stack(parts[:: pick((1, 1, -1), rng)], gaps, pick((0, 0.5), rng))
+    if rng.random() >= 2 / 3:
+        parts.reverse()
+    ink, boxes = stack(parts, gaps, pick((0, 0.5), rng))
     return Block(ink, [level_ribbon(box) for box in boxes])
 
 
@@ -117,7 +121,7 @@ def table(stock: Stock, rng: Generator) -> Block:
     ink = np.zeros((count * step_y + 1, across * step_x + 1), np.uint8)
     if ruled:
         ink[:, ::step_x] = shade = rng.integers(50, 256)
-        ink[::step_y] = shade * (rng.random() < 0.6)
+        ink[::step_y] = shade if rng.random() < 0.6 else 0
     lines = []
     for index, cell in enumerate(cells):
         x = index % across * step_x + (step_x - cell.shape[1]) // 2
@@ -163,7 +167,7 @@ def with_pictograms(block: Block, stock: Stock, rng: Generator) -> Block:
     ink = np.pad(block.ink, ((0, 0), (room, 0) if left else (0, room)))
     x, y = MARGIN if left else width - MARGIN + gap, (height - size[1]) // 2
     ink[y : y + size[1], x : x + size[0]] = cv2.resize(icon, size)
-    shift = np.array([[1, 0, room * left], [0, 1, 0], [0, 0, 1]])
+    shift = np.array([[1, 0, room if left else 0], [0, 1, 0], [0, 0, 1]])
     return Block(ink, [line.moved(shift) for line in block.lines])
 
 

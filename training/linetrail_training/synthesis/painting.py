@@ -11,11 +11,11 @@ import numpy as np
 from numpy.random import Generator
 
 from linetrail.geometry import Array
+from linetrail.geometry.pixels import GREY_WEIGHTS
 from linetrail_training.synthesis.backgrounds import colour
 from linetrail_training.synthesis.chance import between, pick
 from linetrail_training.synthesis.lettering import Block
 
-VISIBILITY = np.array([0.11, 0.59, 0.3])  # of a difference in blue, green and red
 LAMPS = ((20, 30, 255), (0, 160, 255), (60, 255, 60), (255, 255, 255), (255, 150, 40))  # BGR
 WHITE, YELLOW = np.full(3, 250.0), np.array([40.0, 230, 250])
 CALM = 30  # levels of deviation; a ground as even as this can be written on directly
@@ -31,9 +31,8 @@ def contrasting(ground: Array, least: float, rng: Generator) -> Array:
     """Brightness counts for most, as video keeps little of a thin stroke's hue."""
     for _ in range(20):
         ink = colour(rng)
-        blue, green, red = difference = (ink - ground).tolist()
-        brightness = 0.11 * blue + 0.59 * green + 0.3 * red
-        if abs(brightness) + 0.2 * (max(difference) - min(difference)) >= least:
+        difference = ink - ground
+        if abs(difference @ GREY_WEIGHTS) + 0.2 * np.ptp(difference) >= least:
             return ink
     return np.full(3, 0.0 if ground[1] > 127 else 255.0)
 
@@ -111,7 +110,7 @@ class Painter:
     def caption(self, ink: Array) -> None:
         rng, style = self.rng, self.rng.random()
         fill = pick((WHITE, WHITE, WHITE, YELLOW, colour(rng), colour(rng)), rng)
-        edge = np.full(3, 250.0 if fill @ VISIBILITY < 100 else 10.0)
+        edge = np.full(3, 250.0 if fill @ GREY_WEIGHTS < 100 else 10.0)
         edge = contrasting(fill, 90, rng) if self.chance(0.25) else edge
         is_outlined, is_boxed = style < 0.62, style > 0.74
         if is_boxed or self.chance(0.1):
@@ -158,7 +157,7 @@ class Painter:
                 ground = ground + (fill - ground) * rng.uniform(0.18, 0.35)
             else:
                 ground = contrasting(ground, 30, rng)
-            if abs((fill - ground) @ VISIBILITY) < 80 or self.chance(0.3):
+            if abs((fill - ground) @ GREY_WEIGHTS) < 80 or self.chance(0.3):
                 fill = contrasting(ground, 80, rng)
 
     def lamps(self, ink: Array) -> None:

@@ -16,7 +16,7 @@ from linetrail.geometry.ribbon import Ribbon
 from linetrail.geometry.transforms import project
 from linetrail_training.labels import LABELS_FILE, Example
 from linetrail_training.synthesis.backgrounds import clouds, plain, random_background
-from linetrail_training.synthesis.chance import Lottery
+from linetrail_training.synthesis.chance import Lottery, between
 from linetrail_training.synthesis.displays import random_display
 from linetrail_training.synthesis.fonts import FONT_SIZE
 from linetrail_training.synthesis.lettering import Block, page, random_block
@@ -32,12 +32,12 @@ SETTINGS = Lottery({Setting.CAPTION: 30, Setting.SCREEN: 25, Setting.SIGN: 45})
 Scene = Callable[[Stock, list[Example], Generator], tuple[Array, list[Ribbon]]]
 
 
-def pose(block: Block, fitted: bool, rng: Generator) -> Array:
+def pose(block: Block, rng: Generator) -> Array:
     """A homography that puts the block somewhere in the scene."""
     height, width = block.ink.shape
     largest = 130 if max(width, height) < 3 * FONT_SIZE else 70  # px; short text is set larger
     scale = np.exp(rng.uniform(*np.log(block.sizes or (13, largest)))) / FONT_SIZE
-    scale = min(scale, max(1.2 * SCENE_SIZE / max(width, height), 0.3) if fitted else 1.2)
+    scale = min(scale, 1.2 if block.overflows else max(1.2 * SCENE_SIZE / max(width, height), 0.3))
     angle = rng.choice([0, rng.normal(0, 8), rng.uniform(-60, 60)], p=[0.5, 0.35, 0.15])
     angle = rng.normal(0, 14) if block.slanted else angle
     corners = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height)).astype(np.float32)
@@ -46,9 +46,8 @@ def pose(block: Block, fitted: bool, rng: Generator) -> Array:
         stretched[:, 0] *= rng.uniform(0.5, 1)
         stretched[:, 1] += stretched[:, 0] * rng.uniform(-0.5, 0.5)
     elif angle:
-        stretched[:, 1] += stretched[:, 0] * rng.choice(
-            [0, rng.normal(0, 0.25)]
-        )  # seen from a side
+        shear = rng.choice([0, rng.normal(0, 0.25)])  # seen from a side
+        stretched[:, 1] += stretched[:, 0] * shear
         stretched += rng.normal(0, 0.07 * min(width, height), (4, 2))
     placed = stretched @ cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2].T
     placed += rng.uniform(0.1, 0.9, 2) * SCENE_SIZE
@@ -77,29 +76,25 @@ def random_scene(
     paged = rng.random() < PAGE_SHARE
     on_paper = paged and rng.random() < 0.5
     ground = plain(SCENE_SIZE, rng) if on_paper else random_background(photographs, SCENE_SIZE, rng)
-    count = rng.integers(1, 4) if paged else rng.integers(2, 9)
-    kinds = (random_display if rng.random() < DISPLAY_SHARE else random_block for _ in range(count))
-    blocks = (
-        (page(stock, rng), False) if paged and not number else (kind(stock, rng), True)
-        for number, kind in enumerate(kinds)
-    )
+    blocks = [page(stock, rng)] if paged else []
+    for _ in range(between(0, 2, rng) if paged else between(2, 8, rng)):
+        kind = random_display if rng.random() < DISPLAY_SHARE else random_block
+        blocks.append(kind(stock, rng))
     return compose(ground, blocks, rng)
 
 
-def compose(
-    ground: Array, blocks: Iterable[tuple[Block, bool]], rng: Generator
-) -> tuple[Array, list[Ribbon]]:
-    """Paint each block where there is room. Beside each is whether it must fit in the scene."""
+def compose(ground: Array, blocks: Iterable[Block], rng: Generator) -> tuple[Array, list[Ribbon]]:
+    """Paint each block where there is room."""
     scene = ground.copy()
     taken = np.zeros(scene.shape[:2], np.uint8)
     lines: list[Ribbon] = []
-    for block, fitted in blocks:
+    for block in blocks:
         if not block.ink.any() or any(line.thickness < 8 for line in block.lines):
             continue  # a font that draws nothing for the letters it claims
         rim = cv2.convexHull(cv2.findNonZero(block.ink)).reshape(-1, 1, 2)
         outlines = (rim + PLATE_MARGIN).reshape(-1, 2)
         for _attempt in range(4):
-            matrix = pose(block, fitted, rng)
+            matrix = pose(block, rng)
             footprint = np.zeros_like(taken)
             hull = cv2.convexHull(project(outlines, matrix).astype(np.int32))
             cv2.fillConvexPoly(footprint, hull, 255, cv2.LINE_AA)

@@ -13,14 +13,13 @@ from numpy.random import Generator
 from linetrail.geometry import Array
 from linetrail.reading.characters import BORDER, HIDDEN, UPSIDE_DOWN
 from linetrail_training.damage import filmed
-from linetrail_training.synthesis import displays
 from linetrail_training.synthesis.chance import Lottery, between, log_uniform, pick
 from linetrail_training.synthesis.hard_cases import bays, pictogram_row
 from linetrail_training.synthesis.languages import ENGLISH, Language
-from linetrail_training.synthesis.lettering import MARGIN, Block, one_row, random_row
-from linetrail_training.synthesis.painting import Painter, Setting, disc, shifted
+from linetrail_training.synthesis.lettering import MARGIN, Block
+from linetrail_training.synthesis.painting import Painter, Setting, shifted
 from linetrail_training.synthesis.stock import Stock
-from linetrail_training.synthesis.typesetting import side_by_side, typeset
+from linetrail_training.synthesis.subjects import random_subject
 
 HEIGHT = 32  # px, as a reader takes a strip
 DRAWN_HEIGHT = 40  # px, before it is filmed
@@ -30,16 +29,6 @@ SAME_UPSIDE_DOWN = frozenset("01689NOSXZHIosxzlunpdqbMWmw -.:\t" + HIDDEN)
 
 ENGLISH_SETTINGS = Lottery({Setting.CAPTION: 22, Setting.SCREEN: 36, Setting.SIGN: 42})
 OTHER_SETTINGS = Lottery({Setting.CAPTION: 52, Setting.SCREEN: 26, Setting.SIGN: 22})
-ENGLISH_SUBJECTS = {
-    Setting.CAPTION: Lottery({"row": 76, "thin ends": 10, "highlight": 12, "dot matrix": 2}),
-    Setting.SCREEN: Lottery(
-        {"row": 58, "cells": 21, "ticker": 7, "highlight": 6, "thin ends": 5, "dot matrix": 3}
-    ),
-    Setting.SIGN: Lottery({"row": 65, "plate": 13, "dot matrix": 10, "segments": 10, "wide": 2}),
-}
-OTHER_SUBJECTS = Lottery(
-    {"row": 89, "highlight": 2, "two scripts": 5, "cells": 2, "ticker": 1, "dot matrix": 1}
-)
 
 
 @dataclass(frozen=True)
@@ -100,59 +89,9 @@ class StripDrawer:
 
     def text(self, language: Language, setting: Setting, length: int) -> Strip:
         while True:
-            block = self.subject(language, setting, length)
+            block = random_subject(self.stock, language, setting, length, self.rng)
             if is_teachable(block) and (strip := self.framed(block, setting)):
                 return strip
-
-    def subject(self, language: Language, setting: Setting, length: int) -> Block:
-        stock, rng = self.stock, self.rng
-        subjects = ENGLISH_SUBJECTS[setting] if language is ENGLISH else OTHER_SUBJECTS
-        match subjects(rng) if language.readable else "row":
-            case "cells":
-                return displays.cells(stock, language, min(2 + length // 8, 5), rng)
-            case "ticker":
-                return displays.ticker(stock, language, length, rng)
-            case "highlight":
-                return displays.highlighted(stock, language, length, rng)
-            case "thin ends":
-                return displays.thin_ends(stock, length, rng)
-            case "dot matrix":
-                return displays.dot_matrix(stock, language, length, rng)
-            case "segments":
-                return displays.segments(stock, rng)
-            case "plate":
-                return displays.number_plate(stock, rng)
-            case "wide":
-                return displays.wide(stock, rng)
-            case "two scripts":
-                other = ENGLISH if self.chance(0.7) else stock.language(rng)
-                rows = [random_row(stock, each, length // 2 + 1, rng) for each in (language, other)]
-                return one_row(
-                    side_by_side(rows[:: pick((1, -1), rng)], [between(12, 22, rng)], " ")
-                )
-        block = one_row(random_row(stock, language, length, rng))
-        return block if setting is Setting.CAPTION else self.decorated(block, language, setting)
-
-    def decorated(self, block: Block, language: Language, setting: Setting) -> Block:
-        """With marks that are no part of the text: an underline, a stencil's bridges, an icon."""
-        assert block.row is not None
-        ink, rng = block.ink, self.rng
-        if setting is Setting.SIGN and language is ENGLISH:
-            if self.chance(0.08):
-                ink = cv2.dilate(ink, disc(between(3, 4, rng)))
-            if self.chance(0.025):
-                for left, right in block.row.spans:
-                    ink[:, MARGIN + int(left + right) // 2 :][:, :2] = 0
-        if self.chance(0.03):
-            level = MARGIN + block.row.baseline + between(2, 7, rng)
-            ink[level : level + between(1, 3, rng), MARGIN:-MARGIN] = 255
-        if self.chance(0.05):
-            symbol, font = self.stock.pictograms(1, rng)
-            icon = typeset(symbol, font, rng)
-            icon = replace(icon, text="", baseline=len(icon.ink) // 2 + 14)
-            rows = [icon, block.row][:: pick((1, 1, -1), rng)]
-            return one_row(side_by_side(rows, [between(7, 18, rng)], ""))
-        return replace(block, ink=ink)
 
     def framed(self, block: Block, setting: Setting) -> Strip | None:
         """The block painted and cut out, unless its characters come out too narrow to read."""

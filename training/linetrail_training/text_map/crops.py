@@ -62,7 +62,7 @@ class Crops(Dataset[tuple[Array, Array, Array]]):
         step = 2**level
         from_level = view @ [[step, 0, step / 2], [0, step, step / 2], [0, 0, 1]]
         from_level[:2, 2] -= 0.5
-        border = (int(rng.integers(256) * rng.integers(2)),) * 3
+        border = (int(rng.integers(256)) if rng.random() < 0.5 else 0,) * 3
         crop = cv2.warpAffine(
             source.pyramid[level], from_level[:2], (self.size, self.size), borderValue=border
         )
