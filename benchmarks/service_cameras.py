@@ -71,12 +71,12 @@ def watch(server, name, seconds):
 
 
 def cost_of(server, work):
-    """What `work` returns, and the server's CPU seconds for each frame that came meanwhile."""
+    """What `work` returns, and the server's CPU seconds for each frame analysed meanwhile."""
 
     def so_far():
         processes = [psutil.Process(server.process.pid), *server.workers]
         cpu = sum(sum(process.cpu_times()[:2]) for process in processes)
-        return np.array([cpu, server.metric("frames_received_total")])
+        return np.array([cpu, server.metric("frames_analysed_total")])
 
     before, result = so_far(), work()
     cpu, frames = so_far() - before
