@@ -1,6 +1,6 @@
 """Redaction: what PP-OCRv6 can still read in the copy, what is left of the rest, and the cost.
 
-    python -m benchmarks redaction [FOLDER] [--every 4] [--seconds 1.5] [--seeds 5]
+    python -m benchmarks redaction [FOLDER] [--every 6] [--seconds 1] [--seeds 3]
 
 Drawn clips have an address hidden by `--match email`. Of the real clips under FOLDER, every few
 in order of name give the seconds from their middle on. The peer reads a few frames of each, and
@@ -11,6 +11,7 @@ A word that linetrail never read, and that shows in the copy, is listed as misse
 """
 
 import re
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
@@ -143,6 +144,7 @@ def real(clips: list[Path], folder: Path, engine: linetrail.Engine, seconds: flo
             counts.update(cpu=tracking + writing, plain=tracking + encoding)
             totals[name] = totals.get(name, Counter()) + counts
             rows.append([clip.stem, name, *real_cells(counts), " ".join(sorted(missed))])
+            print(*rows[-1], sep=", ", file=sys.stderr, flush=True)  # a run takes many minutes
     rows += [["All clips", name, *real_cells(counts), ""] for name, counts in totals.items()]
     header = ["Frames leaked", "Other words kept", "Words missed", "CPU against the plain work"]
     table(["Real", "Hidden", *header, "Missed"], rows)
@@ -155,9 +157,9 @@ def real_cells(counts: Counter) -> list[str]:
 
 def main(
     folder: Annotated[Path | None, typer.Argument()] = None,
-    every: int = 4,
-    seconds: float = 1.5,
-    seeds: int = 5,
+    every: int = 6,
+    seconds: float = 1,
+    seeds: int = 3,
 ) -> None:
     engine = linetrail.Engine()
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,7 +3,7 @@
     python -m benchmarks uses CLIP --field NAME=L,T,R,B:REGEX [--match REGEX] [--tries 1]
 
 CLIP is an MP4 with text. The small input is its first two seconds, and the large one is the clip
-repeated for half a minute. The stores have a hundred and 100,000 made-up sightings, and that video.
+repeated for half a minute or so. The stores have 100 and 100,000 made-up sightings, and that video.
 Each way's CPU time includes that of any server, and is given against that of the plain work.
 """
 
@@ -16,6 +16,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import linetrail
 from benchmarks import history
@@ -140,7 +143,9 @@ def filled_store(path: Path, count: int, video: Path) -> Path:
     return path
 
 
-def main(clip: Path, field: str = "", match: str = r"\d+:\d\d", tries: int = 1) -> None:
+def main(
+    clip: Path, field: Annotated[str, typer.Option()], match: str = r"\d+:\d\d", tries: int = 1
+) -> None:
     ways = ["Library", "Client", "asyncio", "Command", "`--server`"]
     rows, found = defaultdict(list), []
     with tempfile.TemporaryDirectory() as name:

@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from statistics import fmean
 from typing import NamedTuple
 
 import cv2
@@ -19,21 +18,17 @@ import numpy as np
 from linetrail.geometry import Array
 from linetrail.geometry.ribbon import Ribbon
 from linetrail.redaction.covers import HiddenPart, reaches_the_edge
+from linetrail.redaction.strokes import ALIKE, Strokes
 from linetrail.video import Frame
 
 HELD_SECONDS = 2.5  # of frames, which is how far a line can be followed backwards
 HELD_PIXELS = 100_000_000  # bounds their memory: 48 frames of 1080p
 INSET_SECONDS = 0.3  # strokes are taken this far inside a life, where a fade is mostly over
 JOLTS_SECONDS = 0.5  # a longer run of jolts is cut up, so that each trail has fresh strokes
-ROWS = 20  # of a straightened cover
-SEARCH = 12  # of those pixels, on each side of where the text is expected
-HALVED = 4  # a cover of this aspect is sought in two halves, which shows how it turns and grows
-MOST_TURN = 0.08  # in a frame, as an angle or a share of its size
 SAME_SHAPE = 0.1  # the share by which the aspects of two covers of the same text can differ
 
-# Likeness is the correlation with the strokes, and strength is the share of their contrast.
-ALIKE, VERY_ALIKE = 0.6, 0.8
-STRONG, FAINTEST = 0.4, 0.02
+VERY_ALIKE = 0.8  # a likeness
+STRONG, FAINTEST = 0.4, 0.02  # strengths
 FADE_STEPS = 0.01, 0.4  # the least strength that a fade loses in two frames, and the most in one
 
 
@@ -107,10 +102,8 @@ class _Trail:
 
     def __init__(self, part: HiddenPart, frame: Frame, course: _Course) -> None:
         self._part, self._course = part, course
-        cover, self._cover = part.cover(frame.index), part.cover(course.start)
-        self._columns = max(round(cover.aspect * ROWS), 3)
-        self._strokes = _strokes(frame, cover, self._columns, 0)
-        self._energy = float(np.square(self._strokes).sum())
+        self._strokes = Strokes(frame, part.cover(frame.index))
+        self._cover = part.cover(course.start)
         self._strengths = [1.0, 1.0]
         self._velocity = part.velocity(course.start, course.direction)
 
@@ -122,7 +115,7 @@ class _Trail:
             return True
         expected = _shifted(self._cover, self._velocity)
         is_tracked = self._part.first <= frame.index <= self._part.last
-        if not self._energy or gone > self._course.most:
+        if self._strokes.is_blank or gone > self._course.most:
             return False
         if not is_tracked and _is_covered(expected, covers.tracked):  # by what took its place
             return False
@@ -145,73 +138,13 @@ class _Trail:
 
     def _look(self, frame: Frame, expected: Ribbon) -> tuple[Ribbon, bool]:
         """Where the strokes are, and whether they show."""
-        around = _strokes(frame, expected, self._columns, SEARCH)
-        halves = np.array_split(np.arange(self._columns), 1 + (self._columns > HALVED * ROWS))
-        fits = [self._fit(around, half[0], half[-1] + 1) for half in halves]
-        likeness = fmean(fit.likeness for fit in fits)
-        strength = sum(fit.product for fit in fits) / max(self._energy, 1.0)
+        cover, likeness, strength = self._strokes.sought(frame, expected)
         before, latest = self._strengths
         self._strengths = [latest, strength]
         is_fading = before - strength > FADE_STEPS[0] and latest - strength < FADE_STEPS[1]
         is_there = likeness >= VERY_ALIKE or (likeness >= ALIKE and strength >= STRONG)
         is_leaving = abs(self._velocity).max() >= 1 and reaches_the_edge(expected, frame.size)
-        cover = _fitted(expected, [fit.offset for fit in fits if fit.likeness >= ALIKE])
         return cover, strength > FAINTEST and (is_there or is_fading or is_leaving)
-
-    def _fit(self, around: Array, first: int, end: int) -> _Fit:
-        """The best place for some columns of the strokes."""
-        strokes, around = self._strokes[:, first:end], around[:, first : end + 2 * SEARCH]
-        scores = cv2.matchTemplate(around, strokes, cv2.TM_CCORR_NORMED)
-        _, likeness, _, (x, y) = cv2.minMaxLoc(scores)
-        if likeness < ALIKE:  # the best of many poor fits is only chance
-            x = y = SEARCH
-        seen = around[y : y + ROWS, x : x + end - first]
-        return _Fit(likeness, float((seen * strokes).sum()), complex(x - SEARCH, y - SEARCH) / ROWS)
-
-
-class _Fit(NamedTuple):
-    likeness: float
-    product: float  # of the strokes and what is seen there
-    offset: complex  # along and across the cover, in its thicknesses
-
-
-def _fitted(cover: Ribbon, offsets: list[complex]) -> Ribbon:
-    """The cover, moved so that its first and its second half have these offsets."""
-    if not offsets:
-        return cover
-    start, end = cover.tips
-    first, last = (offsets[i] * cover.thickness * (end - start) / abs(end - start) for i in (0, -1))
-    turn = 1 + 2 * (last - first) / (end - start)
-    if abs(turn - 1) > MOST_TURN:
-        turn = 1
-    move = (1 - turn) * (start + end) / 2 + (first + last) / 2
-    rows = [turn.real, -turn.imag, move.real], [turn.imag, turn.real, move.imag], [0, 0, 1]
-    return cover.moved(np.array(rows))
-
-
-def _strokes(frame: Frame, cover: Ribbon, columns: int, margin: int) -> Array:
-    """The edges that cross a straightened cover. Its panel and its baseline have none."""
-    along = margin * cover.length / columns / cover.thickness
-    wider = cover.padded(along, margin / ROWS)
-    strip = _straightened(frame.luma(), wider, ROWS + 2 * margin, columns + 2 * margin)
-    edges = cv2.Sobel(cv2.blur(strip, (3, 1)), cv2.CV_32F, 1, 0)
-    if not margin:  # what is above and below the line is not its own
-        edges[: ROWS // 6] = edges[-(ROWS // 6) :] = 0
-    return np.asarray(edges)
-
-
-def _straightened(luma: Array, cover: Ribbon, rows: int, columns: int) -> Array:
-    """As `Ribbon.straighten`, but a straight cover is taken for a parallelogram, which is cheap."""
-    if len(cover.top) > 2:
-        return cover.straighten(luma, rows, columns)
-    fine = min(max(round(cover.thickness / rows), 1), 3)  # against aliasing
-    along = (cover.centre[1] - cover.centre[0]) / (fine * columns)
-    down = (cover.bottom - cover.top).sum(0) / (2 * fine * rows)
-    first = cover.middle - 0.5 - (along * (fine * columns - 1) + down * (fine * rows - 1)) / 2
-    matrix, size = np.array([along, down, first]).T, (fine * columns, fine * rows)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    strip = cv2.warpAffine(luma, matrix, size, None, flags, cv2.BORDER_REPLICATE)
-    return np.asarray(cv2.resize(strip, (columns, rows), interpolation=cv2.INTER_AREA))
 
 
 def _shifted(cover: Ribbon, step: Array) -> Ribbon:
