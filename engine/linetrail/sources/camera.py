@@ -156,7 +156,6 @@ class Camera:
         options = {"analyzeduration": "100000", "fpsprobesize": "0"}
         if self._scheme:
             options["codec_whitelist"] = "none"  # probing would ignore the pixel limit
-            options["http_proxy"] = "none"  # or it obeys the variable, which is for the internet
         target, layout, read_timeout = self._scheme + self.url[len(self._scheme) :], None, 1.0
         if self._scheme.startswith("rtsp"):
             options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
@@ -165,6 +164,7 @@ class Camera:
         elif self._scheme:
             options |= {"protocol_whitelist": "http,https,tcp,tls", "max_redirects": "0"}
             options |= {"format_whitelist": HTTP_FORMATS, "formatprobesize": "32768"}
+            options["http_proxy"] = "none"  # or it obeys the variable, which is for the internet
         elif self.url.startswith("/"):
             layout = "v4l2"
         else:
