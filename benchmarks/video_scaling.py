@@ -62,7 +62,7 @@ def clip(folder: Path, size: tuple[int, int], lines: int, seconds: int, moving=T
         picture, draft = filmed(size, lines, moving), folder / "draft.mp4"
         with av.open(draft, "w") as video:
             stream = video.add_stream("libx264", RATE, {"preset": "superfast", "crf": "23"})
-            stream.width, stream.height = size
+            stream.codec_context.width, stream.codec_context.height = size
             for n in range(seconds * RATE):
                 video.mux(stream.encode(av.VideoFrame.from_ndarray(picture(n), format="bgr24")))
             video.mux(stream.encode())

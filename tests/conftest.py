@@ -1,6 +1,5 @@
 """Fixtures for the tests that talk to a real server, and the rules of the whole run."""
 
-import gc
 import os
 import shlex
 import sys
@@ -30,10 +29,6 @@ LONGEST = "tests/training", "tests/engine/tracking", "tests/server", "tests/clie
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.nodeid.startswith((*LONGEST, "tests/test_")))
-
-
-def pytest_collection_finish():
-    gc.freeze()  # or each full collection walks through all that the tests have imported
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -35,7 +35,7 @@ def encode(pictures, container="mpegts", rate=RATE, codec_options=None, **option
         stream = output.add_stream("libx264", rate, options=codec_options or settings)
         for index, picture in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             frame.pts = index
             output.mux(stream.encode(frame))

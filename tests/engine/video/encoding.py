@@ -39,10 +39,11 @@ def encode(
     with av.open(str(path) if path else buffer, "w", format, options=muxer or {}) as container:
         settings = {"preset": "superfast", "g": "10"} if codec == "libx264" else {}
         stream = container.add_stream(codec, rate, settings | (encoder or {}))
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        context = stream.codec_context
+        context.height, context.width = frames[0].shape[:2]
+        context.pix_fmt = pix_fmt
         if times:
-            stream.time_base = stream.codec_context.time_base = TICK
+            stream.time_base = context.time_base = TICK
         prepare(stream)
         sound = container.add_stream("aac", 44_100, layout="mono") if tone else None
         for i, picture in enumerate(frames):

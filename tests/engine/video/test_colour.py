@@ -24,7 +24,7 @@ def stored(arrays, layout, format="matroska", codec="ffv1", pix_fmt=None, **tags
     buffer = io.BytesIO()
     with av.open(buffer, "w", format) as container:
         stream = container.add_stream(codec, 25, width=SIZE[0], height=SIZE[1])
-        stream.pix_fmt = pix_fmt or layout
+        stream.codec_context.pix_fmt = pix_fmt or layout
         for name, value in tags.items():
             setattr(stream.codec_context, name, value)
         for array in arrays:

@@ -181,7 +181,9 @@ def test_the_largest_programme_of_a_broadcast_is_chosen():
         streams = [container.add_stream("libx264", 25, width=w, height=96) for w in (128, 256)]
         for _ in range(10):
             for stream in streams:
-                container.mux(stream.encode(av.VideoFrame(stream.width, 96, "yuv420p")))
+                container.mux(
+                    stream.encode(av.VideoFrame(stream.codec_context.width, 96, "yuv420p"))
+                )
         for stream in streams:
             container.mux(stream.encode(None))
     assert [frame.size for frame in decode(buffer.getvalue())] == [(256, 96)] * 10
@@ -193,7 +195,9 @@ def test_a_motion_photo_gives_its_moving_track_and_not_its_larger_still():
         streams = [container.add_stream("libx264", 25, width=w, height=96) for w in (128, 256)]
         for stream, count in zip(streams, (58, 1), strict=True):
             for _ in range(count):
-                container.mux(stream.encode(av.VideoFrame(stream.width, 96, "yuv420p")))
+                container.mux(
+                    stream.encode(av.VideoFrame(stream.codec_context.width, 96, "yuv420p"))
+                )
             container.mux(stream.encode(None))
     assert [frame.size for frame in decode(buffer.getvalue())] == [(128, 96)] * 58
 
