@@ -14,6 +14,7 @@ from linetrail.reading.steering import Find, alternatives, rewritten
 
 SURE = 0.8  # the probability of a value's weakest character
 WIDEST_STEP = 1.45  # of a line's usual one, between two digits of one number
+HOLE = 0.65  # strip heights from a digit to its point, which is room for another digit
 LIKE_DIGITS = "OoIl"
 DECIMALS = re.compile(r"[.,]\d")
 MINUS = "-−"
@@ -70,9 +71,23 @@ def _match(reading: Reading, find: Find, script: str) -> Value | None:
         own[0].position - reach < at < own[-1].position + reach for at in reading.hidden
     )
     lacks_sign = len(before) == 1 and before[0].symbol in MINUS and match[0].isdigit()
-    if is_covered or lacks_sign or _runs_on(own[0], before) or _runs_on(own[-1], after):
+    runs_on = _runs_on(own[0], before) or _runs_on(own[-1], after)
+    if is_covered or lacks_sign or runs_on or _has_a_hole(own):
         return None
     return Value(match, min(_probability(character) for character in own))
+
+
+def _has_a_hole(characters: Sequence[Character]) -> bool:
+    """Whether a point stands far from its digit. A segment display's thin 1 is often lost there.
+
+    In a face whose characters are all of one width, the point is as far from the next digit.
+    """
+    return any(
+        a.symbol.isdigit()
+        and point.symbol in ".,"
+        and point.position - a.position > max(HOLE, 1.5 * (b.position - point.position))
+        for a, point, b in zip(characters, characters[1:], characters[2:], strict=False)
+    )
 
 
 def _runs_on(outermost: Character, beyond: Sequence[Character]) -> bool:

@@ -2,6 +2,8 @@ import pytest
 
 from linetrail.fields.values import value_in
 from linetrail.options.patterns import compile_pattern
+from linetrail.reading.characters import Character
+from linetrail.reading.readings import Reading
 from linetrail.reading.scripts import LATIN
 from tests.engine.reading.test_steering import reading
 
@@ -25,6 +27,17 @@ from tests.engine.reading.test_steering import reading
 )
 def test_a_value_is_a_whole_number_or_none(read, pattern, expected):
     value = value_in(read, compile_pattern(pattern), LATIN)
+    assert (value and value.text) == expected
+
+
+@pytest.mark.parametrize(
+    ("positions", "expected"),
+    [((0.7, 1.45, 1.7), None), ((0.7, 1.05, 1.3), "8.1"), ((0.7, 1.45, 2.2), "8.1")],
+    ids=["a hole", "segments", "wide cells"],
+)
+def test_a_number_with_room_for_a_digit_before_its_point_is_no_value(positions, expected):
+    read = Reading(Character(s, 1.0, at) for s, at in zip("8.1", positions, strict=True))
+    value = value_in(read, compile_pattern(r"\d+\.\d"), LATIN)
     assert (value and value.text) == expected
 
 
