@@ -29,7 +29,9 @@ TRIM = (-0.05, -0.02)  # thicknesses off each end and side: outlines from a stri
 def find_line(detector: Detector, picture: Array, gesture: Gesture) -> DetectedLine | None:
     """With the method `paths` this is the thesis's own chapter 2, from start to finish."""
     if detector.method is Method.AUTO:
-        return mapped_line(detector, picture, gesture)
+        # What someone points at need not be legible, so the reader has no say.
+        without_reader = Detector(detector.models, guides=detector.guides, stages=detector.stages)
+        return mapped_line(without_reader, picture, gesture)
     estimates = estimates_from_edges(picture, gesture)[:MOST_ESTIMATES]
     if detector.method is Method.PATHS:
         return grown_line(detector, picture, gesture, estimates)

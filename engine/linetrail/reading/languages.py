@@ -26,7 +26,7 @@ OTHER = "other"
 # Our readers lack the letters of these, or get too many of them wrong to be believed.
 UNREAD_SCRIPTS = {"Arabic", "Thai", "Devanagari", "Bangla", "Tamil", "Telugu", OTHER}
 # In these, our reader gets 98% of characters right only in lines that it is this sure of.
-LEAST_CONFIDENCE = {"Chinese": 0.9, "Japanese": 0.96, "Korean": 0.92, "Vietnamese": 0.93}
+LEAST_CONFIDENCE = {"Chinese": 0.94, "Japanese": 0.97, "Korean": 0.93, "Vietnamese": 0.93}
 KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
 VIETNAMESE = re.compile("[ơƠưƯ\u1ea0-\u1ef9]")  # letters that other languages lack
 # Letters without which a recogniser cannot spell a script.

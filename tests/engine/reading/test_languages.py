@@ -73,7 +73,7 @@ def test_blurred_korean_is_marked_unread_before_it_is_misspelt():
     [
         ("Où est le château", True),
         ("京A 12345 GX", True),
-        ("列车明天出发", True),
+        ("列车明天出发", False),
         ("電車が出ます", False),
         ("기차가 출발", False),
         ("Mẹ tôi đi chợ", False),
@@ -81,7 +81,7 @@ def test_blurred_korean_is_marked_unread_before_it_is_misspelt():
 )
 def test_the_confidence_that_a_line_needs_depends_on_its_writing(text, stands):
     assert stands_alone(spelt(text, 0.91)) == stands
-    assert stands_alone(spelt(text, 0.97))
+    assert stands_alone(spelt(text, 0.98))
 
 
 @pytest.mark.parametrize("language", UNREAD)
