@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from linetrail.continuity.open_tracks import Checkpoint
 from linetrail.detection import Detector
 from linetrail.detection.stages import ARRANGEMENTS, IN_VIDEO
 from linetrail.errors import InputError
@@ -29,8 +30,8 @@ from linetrail.pipeline.idle import IdleTracker
 from linetrail.pipeline.photos import HeldFrames
 from linetrail.pipeline.thread_pools import one_thread
 from linetrail.reading import Recogniser, reader_of
+from linetrail.reading.stills import still_detector
 from linetrail.selection import EventFilter
-from linetrail.selection.open_tracks import Checkpoint
 from linetrail.text.sightings import Sighter
 from linetrail.tracking import Judge, LineTracker
 from linetrail.video import Frame
@@ -38,7 +39,9 @@ from linetrail.video.frame_rate import RateCap
 
 
 def detector_for(options: Options, models: Models, in_video: bool = False) -> Detector:
-    is_thorough = not in_video or options.every_frame or options.method is not Method.AUTO
+    if not in_video:
+        return still_detector(models, options.method, options.guides)
+    is_thorough = options.every_frame or options.method is not Method.AUTO
     stages = ARRANGEMENTS[options.method] if is_thorough else IN_VIDEO
     return Detector(models, options.method, options.guides, stages)
 

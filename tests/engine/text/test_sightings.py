@@ -7,9 +7,9 @@ import pytest
 
 import linetrail
 from linetrail import Options, Selection
+from linetrail.continuity.open_tracks import OpenTracks
+from linetrail.continuity.splice import Splicer
 from linetrail.events import Discard, FrameResult, Kind, Sighting, Summary, Track, TrackStart
-from linetrail.selection.open_tracks import OpenTracks
-from linetrail.selection.splice import Splicer
 from linetrail.text.block_finder import LONGEST_ROLL
 from linetrail.text.rows import Row
 from linetrail.text.sightings import Sighter
