@@ -18,6 +18,7 @@ from linetrail import models
 from linetrail.detection import Detector
 from linetrail.errors import LinetrailError
 from linetrail.options import Method
+from linetrail.reading.recogniser import Recognisers
 from linetrail.reading.stills import still_detector
 from linetrail_training.labels import Example, read_folder
 from linetrail_training.views import views
@@ -257,7 +258,8 @@ def cascade(folders: Folders, out: Out, pictures: Pictures = 800, seed: Seed = 0
 def tracker(
     folders: Folders,
     out: Out,
-    films: Annotated[int, typer.Option(help="Films to draw and track.", min=30)] = 1000,
+    films: Annotated[int, typer.Option(help="Films to draw and track.", min=30)] = 1500,
+    reader_model: Annotated[str, typer.Option(help="The second opinion, as for `track`.")] = "",
     seed: Seed = 0,
 ) -> None:
     """Fit the tracker's judgements, on drawn films. Do this after the readers and the detector."""
@@ -269,7 +271,9 @@ def tracker(
     examples = [example for folder in folders for example in read_folder(folder)]
     grounds = [example for example in examples if example.held_out or not example.regions]
     drawn = (random_film(stock, grounds, rng) for _ in range(films))
-    fitted = fit_tracker(islice(drawn, films // 5), drawn, models_in(out), rng)
+    trained = models_in(out)
+    recogniser = Recognisers(reader_model, trained, threads=1).of(None)
+    fitted = fit_tracker(islice(drawn, films // 5), drawn, trained, recogniser, rng)
     models.save(out / models.TRACKER_FILE, fitted)
 
 

@@ -15,14 +15,17 @@ from linetrail.reading.characters import HIDDEN, Character
 from linetrail.reading.reader import HEIGHT, Reader
 from linetrail.reading.readings import Reading
 from linetrail.video.frame import Frame
+from linetrail.wording import wording_key
 
 ROOM = 1.3  # thicknesses beyond each end, in which a sign or a missed letter is sought
 SLACK = 0.7  # thicknesses by which an outline may reach past its characters
-WHOLE = 0.7  # of half a character: one whose middle is nearer to the picture's edge is cut
+WHOLE = 0.45  # of half a character: one whose middle is nearer to the picture's edge is cut
 SURE_BEYOND = 0.8  # the probability from which a character there is believed
 BORDER = 0.4  # and a border
 BORDER_GAP = 0.35  # strip heights; a highlighted word is no further from the next than others are
 WIDE_GAP = 0.7  # and no space between words is as wide as this
+NARROW_GAP = 0.42  # a gap between the two is a border once one side changes alone
+SPREAD = 1.6  # pitches: letters that are all set far apart are still one line
 SEPARATORS = "•·|"  # before a space, these are borders too
 FULL_SIZE = 28  # pixels: a thicker line reads no better
 
@@ -76,6 +79,8 @@ class Setting:
     room: Span = (ROOM, ROOM)  # thicknesses that are free beyond each end
     ends: tuple[End, End] = (End.DETECTED, End.DETECTED)  # unless the reading shows otherwise
     is_one_line: bool = False
+    borders: tuple[float, ...] = ()  # pixels from its start at which other looks saw a cell begin
+    said: str = ""  # by the line that rested here until its ink changed
 
     def reversed(self) -> Setting:
         return replace(self, room=self.room[::-1], ends=self.ends[::-1])
@@ -96,21 +101,30 @@ def read_cells(reader: Reader, frame: Frame, ribbon: Ribbon, setting: Setting) -
 
 
 def _between_borders(reading: Reading, setting: Setting) -> list[list[Character]]:
-    characters, width = reading.characters, reading.width
+    characters = reading.characters
     if setting.is_one_line or not characters:
         return [list(characters)]
     runs = [[characters[0]]]
-    for before, character in pairwise(characters):
-        gap = character.position - before.position - width
-        is_wide = gap > WIDE_GAP and before.is_spaced
-        is_border = is_wide or (gap > BORDER_GAP and before.border > BORDER)
+    width, word_step = reading.width, (2.5 if reading.is_monospaced else SPREAD) * reading.pitch
+    for index, (before, character) in enumerate(pairwise(characters), 1):
+        step = character.position - before.position
+        is_wide = before.is_spaced and step > max(word_step, width + NARROW_GAP)
+        if is_wide and step <= width + WIDE_GAP:
+            is_wide = _has_changed_alone(characters[:index], characters[index:], setting.said)
+        is_border = is_wide or (step > width + BORDER_GAP and before.border > BORDER)
         is_spaced = character.is_spaced or character is characters[-1]
         is_separator = character.symbol in SEPARATORS and is_spaced
         if is_border or is_separator:
             runs.append([])
         if not is_separator:
             runs[-1].append(character)
-    return runs
+    return [run for run in runs if any(character.symbol not in SEPARATORS for character in run)]
+
+
+def _has_changed_alone(left: Sequence[Character], right: Sequence[Character], said: str) -> bool:
+    """Whether the words on one side of a gap are as they were, and those on the other are not."""
+    first, last = (wording_key(Reading(side).shown) for side in (left, right))
+    return wording_key(said).startswith(first) != wording_key(said).endswith(last)
 
 
 class _Sweep:
@@ -128,8 +142,9 @@ class _Sweep:
         self.reading, self._unit, self._half_width = Reading(), 1.0, 0.0
         if last - first > thickness / 4:
             strip = strips.cut(frame, wide.stretched(first, last), HEIGHT)
-            self.reading = reader.read(strip)
             self._unit = (last - first) * HEIGHT / strip.shape[1]
+            borders = [(border - self._start) / self._unit for border in setting.borders]
+            self.reading = reader.read(strip).with_borders(borders)
             self._half_width = self.reading.width * self._unit / 2
 
     def cell(self, run: Sequence[Character]) -> Cell | None:

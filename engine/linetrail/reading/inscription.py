@@ -12,21 +12,22 @@ from linetrail.events import Crop, Line, Track
 from linetrail.geometry import Array
 from linetrail.reading import strips
 from linetrail.reading.cells import Cell, End, certainty
-from linetrail.reading.languages import OTHER, UNREAD_SCRIPTS
+from linetrail.reading.languages import OTHER, UNREAD_SCRIPTS, stands_alone
 from linetrail.reading.pairing import paired
 from linetrail.reading.readings import Reading
 from linetrail.reading.recogniser import Opinion, Recogniser
 from linetrail.reading.scripts import main_script
 from linetrail.reading.votes import Votes
 from linetrail.video.frame import Frame
-from linetrail.wording import same_words
 
 VIEWS = 3  # kept of each part of a line
 SAME_PART = 0.7  # the share of a view's characters that another has too
 MISSING = 2  # characters that a view of the whole line may lack
-SURE = 0.88  # confidence
-CERTAIN = 0.995  # a line whose every character is this sure needs no second opinion
-SECOND_OPINION, CLOSER_LOOK = 3.0, 0.7  # weights, against all the quick looks together
+SURE = 0.88  # the confidence from which two readings that agree settle the words
+SECOND_OPINION, SECOND_LOOK = (
+    3.0,
+    0.5,
+)  # of all the former, and each of the latter; the votes have 1
 JOINS = 0.25  # other readers drop spaces more often than they invent them
 WORDINGS = 24  # remembered
 LEAST_QUALITY = 1e-4
@@ -64,11 +65,13 @@ class Inscription:
         self.votes = Votes()
         self.views: list[View] = []  # the best first
         self.wordings: Counter[str] = Counter()  # what single readings said, and how often
+        self.follows_a_border = False
         self._keeps_pixels = keeps_pixels
         self._foreign = 0.0  # the weight of readings which saw only letters outside the alphabet
 
     def add(self, cell: Cell, frame: Frame) -> None:
         self.repeat(cell)
+        self.follows_a_border |= cell.ends[0] is End.BORDER and cell.reading.is_clear
         view = View(cell, frame.index, frame.size, None)
         self._keep([*self.views, view])
         if self._keeps_pixels and view in self.views:
@@ -77,59 +80,56 @@ class Inscription:
     def repeat(self, cell: Cell) -> None:
         """Count a reading again, because its pixels have stood."""
         self.votes.cast(cell.reading, cell.quality, cell.ends)
+        self.votes.forget_guesses()
         self._foreign += cell.reading.is_foreign
         if cell.reading.is_legible:
             self._remember(Counter([cell.reading.shown]))
+
+    def afresh(self) -> Inscription:
+        return Inscription(self._keeps_pixels)
 
     def absorb(self, other: Inscription) -> None:
         """Take in what is known of a line that proves to be this one."""
         self.votes.cast(other.votes.reading, other.votes.weight, (End.OPEN, End.OPEN))
         self._foreign += other._foreign
+        self.follows_a_border |= other.follows_a_border
         self._remember(other.wordings)
         self._keep(self.views + other.views)
+
+    @property
+    def opinions(self) -> list[Opinion]:
+        return [view.opinion for view in self.views if view.opinion]
 
     def consult(self, recogniser: Recogniser, most: int) -> None:
         """Have up to `most` views of each part read again, until that leaves no doubt."""
         reading = self.votes.reading
-        if reading.is_clear and reading.weakest > CERTAIN and not recogniser.decides_alone:
-            return
         for rank, view in enumerate(self.views):
-            better = [
-                v for v in self.views[:rank] if v.opinion is not None and v.shows(view, reading)
-            ]
-            is_settled = any(_agrees(v.opinion, reading) for v in better)
-            is_wanted = view.opinion is None and len(better) < most and not is_settled
-            if is_wanted and view.strip is not None:
+            earlier = [v.opinion for v in self.views[:rank] if v.opinion and v.shows(view, reading)]
+            is_wanted = len(earlier) < most and not _is_settled(earlier, reading)
+            if is_wanted and view.opinion is None and view.strip is not None:
                 view.opinion = recogniser.opinion(view.strip, reading)
 
     def reading(self, recogniser: Recogniser) -> Reading:
         """What the quick reader's votes and the second opinions say together."""
+        quick = Reading() if recogniser.decides_alone else self.votes.reading
         opinions = [(view, view.opinion) for view in self.views if view.opinion]
-        quick = self.votes.reading
         if not opinions:
-            return Reading() if recogniser.decides_alone else quick
-        votes = Votes() if recogniser.decides_alone else self.votes.copy()
-        # What the quick looks would weigh if they were sure, shared among the opinions.
-        share = max(votes.weight, LEAST_QUALITY) / certainty(max(quick.confidence, 0.5))
-        share /= min(len(opinions), VIEWS)
+            return quick
+        votes = Votes()
+        votes.cast(quick, certainty(quick.confidence), (End.DETECTED, End.DETECTED))
         for view, (reading, is_independent) in opinions:
-            weight = share * (SECOND_OPINION if is_independent else CLOSER_LOOK)
+            weight = SECOND_OPINION / min(len(opinions), VIEWS) if is_independent else SECOND_LOOK
             # A view that showed less than the others has no say on what they are sure of.
-            is_cut = End.OPEN in view.cell.ends or quick.confidence > SURE
-            end = End.OPEN if is_cut and len(view.cell.reading) < len(quick) else End.DETECTED
-            votes.cast(reading, weight * certainty(reading.confidence), (end, end), JOINS)
+            is_short = len(view.cell.reading) < len(quick) - MISSING * (quick.confidence < SURE)
+            first, last = (
+                End.OPEN if is_short or end is End.OPEN else End.DETECTED for end in view.cell.ends
+            )
+            votes.cast(reading, weight * certainty(reading.confidence), (first, last), JOINS)
         return votes.reading
 
-    def is_seconded(self, reading: Reading) -> bool:
-        """Whether another reader has had its say, and is sure or agrees with the quick one."""
-        others = [v.opinion.reading for v in self.views if v.opinion and v.opinion.is_independent]
-        if len(reading) < 2 or not others:
-            return False
-        is_shared = same_words(self.votes.reading.shown, reading.shown) and reading.is_legible
-        return reading.confidence > SURE or any(
-            same_words(other.shown, reading.shown) and (is_shared or other.is_clear)
-            for other in others
-        )
+    def is_backed(self, reading: Reading) -> bool:
+        """In some scripts our reader is believed alone only when it is very sure."""
+        return stands_alone(reading) or any(opinion.is_independent for opinion in self.opinions)
 
     def unread_script(self, recogniser: Recogniser) -> str | None:
         """The line's script, if it is one that nothing here can be trusted with."""
@@ -186,7 +186,9 @@ class Inscription:
             self.wordings = Counter(dict(self.wordings.most_common(WORDINGS)))
 
 
-def _agrees(opinion: Opinion | None, reading: Reading) -> bool:
-    if not opinion or not opinion.reading:
-        return False
-    return opinion.reading.is_clear or opinion.reading.shown in reading.shown
+def _is_settled(opinions: list[Opinion], quick: Reading) -> bool:
+    said = [quick.shown, *(opinion.reading.shown for opinion in opinions)]
+    return any(
+        reading.confidence > SURE and reading.shown in said[:n]
+        for n, (reading, _) in enumerate(opinions, 1)
+    )

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 NEAR = 0.3  # strip heights between two characters that can be one
+TELLING = 1.0  # strip heights: a common run this long shows how the two views differ in scale
 STRETCH = 0.4  # the share by which one view of a line may be longer than another
 
 Pair = tuple[int | None, int | None]  # None stands for a character that one reading lacks
@@ -42,12 +43,15 @@ def _anchors(
     if longest.size < 2:
         return []
     a, b = longest.a + longest.size // 2, longest.b + longest.size // 2
+    first, last = (
+        (longest.a, longest.b),
+        (longest.a + longest.size - 1, longest.b + longest.size - 1),
+    )
+    run = here[last[0]] - here[first[0]]
+    scale = (there[last[1]] - there[first[1]]) / run if run > TELLING else 1.0
     common = [(block.a + k, block.b + k) for block in blocks for k in range(block.size)]
-    return [
-        (i, j)
-        for i, j in common
-        if abs(here[i] - here[a] - there[j] + there[b]) <= NEAR + STRETCH * abs(here[i] - here[a])
-    ]
+    ways = (((i, j), scale * (here[i] - here[a]), there[j] - there[b]) for i, j in common)
+    return [pair for pair, ours, theirs in ways if abs(ours - theirs) <= NEAR + STRETCH * abs(ours)]
 
 
 def _doubles_last(pairs: list[Pair], ours: Sequence[str], theirs: Sequence[str]) -> list[Pair]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -14,6 +14,8 @@ from linetrail.reading.scripts import LATIN, with_twins_settled
 LEGIBLE = 0.7  # confidence
 CLEAR = 0.95  # the probability of a character that is in no doubt
 LONE_WIDTH = 0.5  # strip heights
+TELLING, UNEVEN = 12, 0.26  # so many steps that differ by no more than this are of one pitch
+NEAR = 0.6  # strip heights from a line's start to its first character, at the most
 WIDTHS = 0.3, 0.8  # the least and the most that a line's characters are taken to be wide
 
 
@@ -64,10 +66,31 @@ class Reading:
         return self.weakest >= CLEAR and min(spaces, default=1) >= LEGIBLE
 
     @property
-    def width(self) -> float:
-        """That of its usual character, in strip heights."""
+    def pitch(self) -> float:
+        """The usual distance from one character to the next, in strip heights."""
         steps = [b.position - a.position for a, b in pairwise(self.characters)]
-        return min(max(median(steps), WIDTHS[0]), WIDTHS[1]) if steps else LONE_WIDTH
+        return median(steps) if steps else LONE_WIDTH
+
+    @property
+    def width(self) -> float:
+        """That of its usual character."""
+        return min(max(self.pitch, WIDTHS[0]), WIDTHS[1])
+
+    @property
+    def is_monospaced(self) -> bool:
+        steps = [b.position - a.position for a, b in pairwise(self.characters) if not a.is_spaced]
+        return len(steps) >= TELLING and max(steps) - min(steps) <= UNEVEN
+
+    def with_borders(self, positions: Sequence[float]) -> Reading:
+        """Each space that ends near one of these positions is a border."""
+        if not positions or not self.characters:
+            return self
+        marked = [
+            a._replace(border=1.0) if any(abs(b.position - at) < NEAR for at in positions) else a
+            for a, b in pairwise(self.characters)
+        ]
+        hidden = (Character(HIDDEN, 1.0, position) for position in self.hidden)
+        return Reading([*marked, self.characters[-1], *hidden], self.is_upside_down)
 
     def text(self, usual_script: str = LATIN) -> str:
         """As it would be typed."""

@@ -7,10 +7,12 @@ import threading
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+import cv2
+
 from linetrail.errors import ModelError
 from linetrail.geometry import Array
 from linetrail.models import Models
-from linetrail.reading.languages import TELLING_LETTERS, UNREAD_SCRIPTS, Needs
+from linetrail.reading.languages import TELLING_LETTERS, UNREAD_SCRIPTS, Needs, writing_of
 from linetrail.reading.paddle import Paddle
 from linetrail.reading.reader import Reader, reader_of
 from linetrail.reading.readings import Reading
@@ -23,7 +25,9 @@ log = logging.getLogger("linetrail")
 TESSERACT = "tesseract"
 OURS = "linetrail"
 SURE_LETTER = 0.8  # probability
-CLOSER = 1 / 12  # of a strip's height, taken off its top and its bottom
+CERTAIN = 0.995  # two looks that are so sure of every character need no second opinion
+ROOMY, MOST_STRETCH = 0.4, 1.6  # strip heights for each character, and how far to go for them
+WIDER = 1.2  # so that a second look is not the first one again
 
 
 class Speller(Protocol):
@@ -56,18 +60,37 @@ class Recogniser:
         return self.script in UNREAD_SCRIPTS
 
     def opinion(self, strip: Array, so_far: Reading) -> Opinion:
-        """With nobody else to ask, the quick reader looks again, more closely."""
-        if self.second and (self.decides_alone or self.second.spells(_needed_letters(so_far))):
-            return Opinion(self.second.read(strip), True)
-        margin = round(len(strip) * CLOSER)
-        return Opinion(self.quick.read(strip[margin:-margin]), False)
+        """The quick reader looks again, if nobody else can be asked or need be."""
+        second = self.second
+        if second and self.decides_alone:
+            return Opinion(second.read(strip), True)
+        second = second if second and second.spells(_needed_letters(so_far)) else None
+        # A network answers at fixed steps, so it drops letters that stand too close.
+        stretch = min(max(ROOMY / max(so_far.pitch, 0.1), 1), MOST_STRETCH)
+        if second and not _is_certain(so_far):
+            return Opinion(_stretched(second, strip, stretch), True)
+        again = _stretched(self.quick, strip, max(stretch, WIDER))
+        if second and not (_is_certain(again) and again.shown == so_far.shown):
+            return Opinion(_stretched(second, strip, stretch), True)
+        return Opinion(again, False)
+
+
+def _stretched(speller: Speller, strip: Array, stretch: float) -> Reading:
+    reading = speller.read(cv2.resize(strip, None, fx=stretch, fy=1))
+    characters = [c._replace(position=c.position / stretch) for c in reading.characters]
+    return Reading(characters)
+
+
+def _is_certain(reading: Reading) -> bool:
+    return reading.is_clear and reading.weakest > CERTAIN
 
 
 def _needed_letters(reading: Reading) -> str:
     """A recogniser that lacks a line's letters is sure of wrong ones."""
     sure = [c.symbol for c in reading.characters if c.probability > SURE_LETTER]
     letters = "".join(symbol for symbol in sure if symbol.isalpha())
-    return letters + TELLING_LETTERS.get(main_script(letters) or "", "")
+    writing = "Vietnamese" if writing_of(reading.shown) == "Vietnamese" else main_script(letters)
+    return letters + TELLING_LETTERS.get(writing or "", "")
 
 
 class Recognisers:

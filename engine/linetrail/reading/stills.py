@@ -15,7 +15,6 @@ from linetrail.options import Guides, Method
 from linetrail.reading.cells import AS_GIVEN, Setting, read_cells
 from linetrail.reading.doubts import DoubtsOnly
 from linetrail.reading.inscription import Inscription
-from linetrail.reading.languages import stands_alone
 from linetrail.reading.reader import Reader, reader_of
 from linetrail.reading.recogniser import Recogniser
 from linetrail.video.frame import Frame
@@ -63,6 +62,6 @@ def read_line(
             recogniser = replace(recogniser, second=DoubtsOnly(recogniser.second, cell))
         inscription.consult(recogniser, most=1)
         reading = inscription.reading(recogniser)
-        is_believed = stands_alone(reading) or inscription.is_seconded(reading)
-        line = inscription.written(line, recogniser, reading.is_legible and is_believed)
+        is_believed = reading.is_legible and inscription.is_backed(reading)
+        line = inscription.written(line, recogniser, is_believed)
     return replace(line, crop=inscription.crop()) if crops else line

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from linetrail.reading.cells import End
 from linetrail.reading.characters import Character
@@ -15,6 +15,7 @@ FINALITY = {End.OPEN: 0.0, End.BLANK: 0.0, End.DETECTED: 0.4, End.BORDER: 1.0}
 TWICE = 1.2  # readings: more words are believed when they have been seen twice
 FORGOTTEN = 0.15  # a slot with less than this share of the vote is dropped
 RIVALS = 3
+FAINT, DOUBTFUL = 0.25, 0.85  # of the heaviest reading's weight, and a probability
 
 
 @dataclass(slots=True)
@@ -24,6 +25,7 @@ class Slot:
     position: float
     empty: float  # the readings that saw nothing here
     filled: float = 0.0
+    said: float = 0.0  # what they have put behind `symbols`
     symbols: dict[str, float] = field(default_factory=dict)
     leader: str = ""
     spaced: float = 0.0
@@ -32,11 +34,13 @@ class Slot:
     last: float = 0.0
 
     def fill(self, character: Character, weight: float) -> None:
-        symbols = self.symbols
+        """A reader that wavers between symbols has little say on which it is."""
+        symbols, say = self.symbols, weight * character.probability**2 + 1e-12
         for symbol, probability in ((character.symbol, character.probability), *character.rivals):
-            symbols[symbol] = symbols.get(symbol, 0.0) + weight * probability
+            symbols[symbol] = symbols.get(symbol, 0.0) + say * probability
         self.leader = max(symbols, key=symbols.__getitem__)
         self.filled += weight
+        self.said += say
 
     @property
     def total(self) -> float:
@@ -47,7 +51,7 @@ class Slot:
         return self.spaced / (self.spaced + self.unspaced + 1e-12)
 
     def elected(self) -> Character:
-        total = self.total
+        total = self.total * self.said / self.filled
         shares = sorted(self.symbols.items(), key=lambda choice: -choice[1])[: 1 + RIVALS]
         (symbol, probability), *rivals = [(symbol, weight / total) for symbol, weight in shares]
         return Character(symbol, probability, self.position, self.space, rivals=tuple(rivals))
@@ -59,11 +63,7 @@ class Votes:
     def __init__(self) -> None:
         self._slots: list[Slot] = []
         self._elected: Reading | None = None
-
-    def copy(self) -> Votes:
-        other = Votes()
-        other._slots = [replace(slot, symbols=dict(slot.symbols)) for slot in self._slots]
-        return other
+        self._heaviest = 0.0
 
     @property
     def weight(self) -> float:
@@ -110,8 +110,20 @@ class Votes:
                     slot.unspaced += weight * joins * (1 - characters[j].space)
                 read = j + 1
             merged.append(slot)
+        self._heaviest = max(self._heaviest, weight)
         self._slots = [slot for slot in merged if slot.filled > FORGOTTEN * slot.total]
         self._elected = None
+
+    def forget_guesses(self) -> None:
+        """No later reading may reach so far as to deny what a poor one saw at an end."""
+        for side in 0, -1:
+            while len(self._slots) > 1 and self._is_a_guess(self._slots[side]):
+                del self._slots[side]
+        self._elected = None
+
+    def _is_a_guess(self, slot: Slot) -> bool:
+        is_unsure = slot.symbols[slot.leader] < DOUBTFUL * slot.said
+        return is_unsure and slot.filled < FAINT * self._heaviest
 
     def _weight_against_new(self, index: int, count: int, weight: float) -> float:
         """That of the earlier readings which saw nothing before the slot at `index`."""

@@ -42,15 +42,18 @@ def associate(
 ) -> Decisions:
     """`judge` gives the log odds that each pair is the same text."""
     pairs = _gated(looks, checks, step)
+    open_pairs = {key: pair for key, pair in pairs.items() if not pair.check.target.is_restless}
     odds = {
         key: PLAIN + pair.common / pair.check.ribbon.area
-        for key, pair in pairs.items()
+        for key, pair in open_pairs.items()
         if pair.is_plainly_same
     }
-    doubtful = {k: p for k, p in pairs.items() if k not in odds and not p.is_plainly_other}
+    doubtful = {k: p for k, p in open_pairs.items() if k not in odds and not p.is_plainly_other}
     if doubtful:
         odds.update(zip(doubtful, judge(list(doubtful.values())), strict=True))
     likely = {key: logit for key, logit in odds.items() if logit > 0}
+    at_home = {i for i, j in likely if pairs[i, j].common and checks[j].shows}
+    likely = {k: logit for k, logit in likely.items() if pairs[k].common or k[0] not in at_home}
     costs = np.zeros((len(looks), len(checks)))
     for (i, j), logit in likely.items():
         costs[i, j] = -logit - IN_VIEW * checks[j].shows

@@ -21,6 +21,9 @@ NEW_INK_AT_REST, NEW_INK_MOVING = 0.25, 0.6
 TWIN = 0.8  # of an outline
 FIRST_LOOKS = 3  # a new line is read at each step, unless that leaves no doubt
 MANY_LOOKS = 10
+PLAUSIBLE = 0.3  # confidence
+LONG = 20  # thicknesses: so long a line holds its outline
+GROWN = 1.15  # a doubtful line is read again when it is so much larger
 DOUBTFUL_SECONDS, SETTLED_SECONDS = 0.3, 0.79  # between later readings of ink that differs
 # A line over a busy picture always differs. It is read at once only if it differs more than before.
 MORE_UNREST, WORSE_FIT = 1.25, 0.15
@@ -70,6 +73,12 @@ class Check:
         return not self.shows or self.difference.ink > least
 
     @property
+    def is_rewritten(self) -> bool:
+        """Whether clear words at rest have new ink."""
+        is_clear = self.target.is_firm and self.target.inscription.votes.reading.is_clear
+        return is_clear and self.is_resting and self.has_new_ink
+
+    @property
     def is_due(self) -> bool:
         """Whether its outline should be read."""
         target, match = self.target, self.sight.match
@@ -77,15 +86,36 @@ class Check:
             return False
         is_worse = match.score < target.unrest.score - WORSE_FIT
         is_beyond = self.has_new_ink and self.difference.ink > MORE_UNREST * target.unrest.ink
+        if self._may_have_strayed:
+            return True
         if not self.shows or (is_beyond and self.is_resting) or (is_worse and self.has_new_ink):
             return True
         looks, is_clear = target.evidence.looks, target.inscription.votes.reading.is_clear
         if looks < FIRST_LOOKS and not (is_clear and not self.has_new_ink):
             return True
+        if not is_clear and self.ribbon.thickness > GROWN * target.last_look.ribbon.thickness:
+            return True
         is_settled = is_clear or looks > MANY_LOOKS or target.confidence < BELIEVED
         may_change = self.has_new_ink and (self.is_resting or End.OPEN in target.last_look.ends)
         interval = SETTLED_SECONDS if is_settled and not may_change else DOUBTFUL_SECONDS
         return not self.stands and self._step.end.time - target.read_at > interval
+
+    @property
+    def wants_outline(self) -> bool:
+        """Words may be in doubt because an outline has drifted, or was rough from the first."""
+        target = self.target
+        is_open = not self.is_resting or target.evidence.looks == 1
+        is_in_doubt = (
+            target.confidence > PLAUSIBLE and not target.inscription.votes.reading.is_clear
+        )
+        is_rough = is_open and is_in_doubt and self.ribbon.aspect < LONG
+        return self.shows and (is_rough or self._may_have_strayed)
+
+    @property
+    def _may_have_strayed(self) -> bool:
+        """A moving line that a survey has missed since its last look."""
+        target = self.target
+        return target.is_unmarked and not self.is_resting and target.confidence >= BELIEVED
 
     @lazy
     def series(self) -> dict[HeldFrame, Strokes]:

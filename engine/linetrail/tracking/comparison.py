@@ -91,6 +91,8 @@ class Pair:
         found, target = self._conflicts, self.check.target
         resized = [*found.added, *found.missing] if target.is_firm else []
         is_sure = max([0, *found.swapped, *found.inner, *resized]) > SURE
+        if target.is_fleeting and max(found.swapped, default=0) > SURE and self._known.is_clear:
+            return True
         is_at_rest = target.is_seen and target.motion.is_resting and self.check.is_resting
         if not is_sure or not is_at_rest:
             return False
@@ -98,7 +100,8 @@ class Pair:
         return has_new_ink and self.abruptness > ABRUPT
 
     def measurements(self) -> list[float]:
-        return [*self._place(), *self._history(), *self._words(), *self._pixels()]
+        was_missed = self.look.score == 0
+        return [*self._place(), *self._history(), *self._words(), *self._pixels(), was_missed]
 
     @lazy
     def _columns(self) -> slice:
@@ -145,7 +148,7 @@ class Pair:
             math.log1p(min(target.record.excursion, 3)),
             math.log(min(target.evidence.looks + target.evidence.repeats, 6)),
             target.is_firm,
-            self.look.score is None,
+            not self.look.score,
         ]
 
     def _words(self) -> list[float]:

@@ -6,21 +6,23 @@ template, so between those the ink itself says on which frame one became the oth
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice, takewhile
 
 import cv2
 
 from linetrail.geometry.boxes import bounds
+from linetrail.geometry.rows import on_rows
 from linetrail.tracking.checks import Check
 from linetrail.tracking.comparison import Pair
 from linetrail.tracking.follower import while_shown
-from linetrail.tracking.frames import STEP_FRAMES, HeldFrame, Step
+from linetrail.tracking.frames import STEP_FRAMES, HeldFrame, History, Step
 from linetrail.tracking.motion import Motion, Path
 from linetrail.tracking.strokes import strokes_at
 from linetrail.tracking.target import Target
 
 BLEND = 0.3  # ink that has come further than this towards other words belongs to neither
+CLAIMED = 0.6  # of an outline
 STANDS = 0.35  # the most that ink may differ, and be the same
 SURROUNDINGS = 0.7, 2.0  # thicknesses from a line: clear of its panel, and still near it
 COVER = 14  # grey levels by which its surroundings change when something comes in front
@@ -41,6 +43,16 @@ def earliest(rival: Pair, motion: Motion) -> int:
     is_comparable = rival.check.sight.is_found or (target.motion.is_resting and motion.is_resting)
     old = (f.index for f, share in rival.changeover.items() if is_comparable and share < 1 - BLEND)
     return max([target.trail.last.frame, *old]) + 1
+
+
+def unclaimed(path: Path, motion: Motion, others: Collection[Target], history: History) -> Path:
+    """A way back in time, as far as no other line was there. Rows of one font match by chance."""
+    for n, (frame, pose) in enumerate(zip(history.before_newest, path, strict=False)):
+        ribbon = motion.at(pose).ribbon
+        places = [t.trail.places[frame].ribbon for t in others if frame in t.trail.places]
+        if sum(common for *_, common in on_rows([ribbon], places)) > CLAIMED * ribbon.area:
+            return path[:n]
+    return path
 
 
 def standing(target: Target, frames: Sequence[HeldFrame], path: Path) -> int:

@@ -16,7 +16,8 @@ class Evidence:
     scores: float = 0.0  # of the text map
     verifications: int = 0
     verdicts: float = 0.0  # of the channels, the graph and the HMMs
-    replacements: int = 0  # lines at rest whose place it took
+    replacements: int = 0  # lines whose place it took
+    values: int = 0  # that each went at once, before it could stand
     gradual_entry: float = 0.0  # how slowly it took another line's place, from 0 to 1
 
     def __add__(self, other: Evidence) -> Evidence:

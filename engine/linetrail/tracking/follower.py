@@ -114,9 +114,10 @@ def _moving(motion: Motion, flowed: Path, step: Step) -> Sight:
         return Sight(arrived, [match.pose] * len(flowed), match)
     path = bent(flowed, match.pose, step)
     if motion.distance(flowed[-1], match.pose) > JUMP * motion.ribbon.thickness:
+        straight = bent([motion.pose] * len(path), match.pose, step)
         for i, frame in enumerate(step.frames[:-1]):
-            between = _best_match(motion, frame, [path[i], motion.pose, match.pose])
-            path[i] = between.pose if between.is_found else path[i]
+            between = _best_match(motion, frame, [straight[i], path[i], motion.pose, match.pose])
+            path[i] = between.pose if between.is_found else straight[i]
     return Sight(arrived, path, match)
 
 

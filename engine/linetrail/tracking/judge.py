@@ -11,6 +11,7 @@ from rapidfuzz import fuzz
 from linetrail.geometry import Array
 from linetrail.models.classifier import Classifier
 from linetrail.reading.cells import End
+from linetrail.reading.inscription import Inscription
 from linetrail.reading.readings import Reading
 from linetrail.tracking.comparison import Pair, sureness
 from linetrail.tracking.target import Target
@@ -34,7 +35,8 @@ class Judge:
 
     def is_right(self, target: Target, reading: Reading) -> float:
         """Whether a reading is what the line says."""
-        return float(self._classifiers[RIGHT].logits(np.array([measurements(target, reading)]))[0])
+        row = measurements(target, reading) + support(target.inscription, reading)
+        return float(self._classifiers[RIGHT].logits(np.array([row]))[0])
 
 
 def measurements(target: Target, reading: Reading) -> list[float]:
@@ -76,4 +78,34 @@ def measurements(target: Target, reading: Reading) -> list[float]:
         min(wordings.total() / (evidence.looks + evidence.repeats), 1),
         sum(share * count for share, _, count in likeness) / legible,
         sum(is_same * count for _, is_same, count in likeness) / legible,
+    ]
+
+
+def support(inscription: Inscription, reading: Reading) -> list[float]:
+    """How far the quick reader's vote and the later opinions bear a reading out."""
+    key, quick, opinions = (
+        wording_key(reading.shown),
+        inscription.votes.reading,
+        inscription.opinions,
+    )
+
+    def likeness(other: Reading) -> float:
+        return fuzz.ratio(wording_key(other.shown), key) / 100
+
+    others = [opinion.reading for opinion in opinions]
+    agreeing = [other for other in others if likeness(other) == 1]
+    is_independent = any(opinion.is_independent for opinion in opinions)
+    weakest = sureness(max((other.weakest for other in agreeing), default=0))
+    return [
+        is_independent,
+        min(len(others), 3),
+        len(agreeing) / max(len(others), 1),
+        sum(map(likeness, others)) / max(len(others), 1),
+        sureness(max((other.confidence for other in agreeing), default=0)),
+        weakest,
+        weakest * is_independent,
+        math.log((max(map(len, [quick, *others])) + 1) / (len(reading) + 1)),
+        likeness(quick),
+        likeness(quick) == 1,
+        sureness(quick.confidence),
     ]

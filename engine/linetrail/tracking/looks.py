@@ -36,7 +36,7 @@ SUPERSEDED = 0.6  # the share of a carried look that the detector has outlined a
 @dataclass(frozen=True, eq=False)
 class Look:
     cell: Cell
-    score: float | None = None  # the detector's; None for a carried outline
+    score: float | None = None  # the detector's: 0 if it missed the line, None if it was not asked
 
     @property
     def ribbon(self) -> Ribbon:
@@ -65,11 +65,15 @@ class Observer:
     ) -> Observation:
         frame, showing = step.end.pixels, [check for check in checks if check.shows]
         taken = {i for i, _, _ in on_rows([c.ribbon for c in checks], _standing(showing))}
-        due = [c for i, c in enumerate(checks) if c.is_due and (c.shows or i not in taken)]
-        carried = dict(
-            zip(due, self._read(frame, [c.ribbon for c in due], showing, End.BLANK), strict=True)
-        )
+        due = [
+            c
+            for i, c in enumerate(checks)
+            if (c.is_due and (c.shows or i not in taken)) or (is_last and c.shows and c.has_new_ink)
+        ]
+        redrawn = [check for check in due if check.wants_outline]
+        carried = self._read_carried(frame, [c for c in due if c not in redrawn], showing)
         disputed = [c for c in checks if c.target.is_seen and _is_disputed(c, carried.get(c))]
+        disputed += redrawn
         known = [check for check in showing if check not in disputed]
         observation = Observation()
         pieces = self._sweep(step, known, is_last, observation) if seeks_new else []
@@ -85,8 +89,20 @@ class Observer:
             for cell in cells
         ]
         again = [Look(cell) for cells in carried.values() for cell in cells]
-        observation.looks = detected + _not_superseded(again, detected)
+        missed = [redrawn[i] for i in _uncovered([c.ribbon for c in redrawn], detected)]
+        unmarked = self._read_carried(frame, missed, showing)
+        observation.looks = [
+            *detected,
+            *(again[i] for i in _uncovered([look.ribbon for look in again], detected)),
+            *(Look(cell, 0.0) for cells in unmarked.values() for cell in cells),
+        ]
         return observation
+
+    def _read_carried(
+        self, frame: Frame, due: Sequence[Check], showing: Sequence[Check]
+    ) -> dict[Check, list[Cell]]:
+        cells = self._read(frame, [check.ribbon for check in due], showing, End.BLANK)
+        return dict(zip(due, cells, strict=True))
 
     def _sweep(
         self, step: Step, known: Sequence[Check], is_last: bool, observation: Observation
@@ -121,10 +137,12 @@ class Observer:
         readings = []
         for ribbon, indexes in zip(ribbons, near, strict=True):
             known = [checks[j] for j in indexes if j < len(checks)]
+            rewritten = (c for c in known if c.is_rewritten and on_rows([ribbon], [c.ribbon]))
+            said = next((c.target.inscription.votes.reading.shown for c in rewritten), "")
             cells = []
             for part, ends in _apart(ribbon, known, end):
                 room = _room(part, [around[j] for j in indexes])
-                setting = Setting(room, ends)
+                setting = Setting(room, ends, said=said, borders=_known_borders(part, known))
                 with self._watch.timing("reading"):
                     cells += read_cells(self._reader, frame, part, setting)
             readings.append(cells)
@@ -193,6 +211,12 @@ def _apart(
     ]
 
 
+def _known_borders(ribbon: Ribbon, checks: Sequence[Check]) -> tuple[float, ...]:
+    """Where on an outline known lines begin that have been seen to be apart from the one before."""
+    parted = (c for c in checks if c.target.inscription.follows_a_border)
+    return tuple(ribbon.span(check.ribbon)[0] for check in parted)
+
+
 def _room(ribbon: Ribbon, neighbours: Sequence[Ribbon]) -> Span:
     """How many thicknesses are free before and after an outline."""
     before = after = ROOM * ribbon.thickness
@@ -204,9 +228,9 @@ def _room(ribbon: Ribbon, neighbours: Sequence[Ribbon]) -> Span:
     return before / ribbon.thickness, after / ribbon.thickness
 
 
-def _not_superseded(carried: list[Look], detected: list[Look]) -> list[Look]:
+def _uncovered(carried: Sequence[Ribbon], detected: Sequence[Look]) -> list[int]:
+    """Which carried outlines the detector has not drawn afresh."""
     covered = [0.0] * len(carried)
-    for i, _, common in on_rows([c.ribbon for c in carried], [d.ribbon for d in detected]):
+    for i, _, common in on_rows(carried, [look.ribbon for look in detected]):
         covered[i] += common
-    pairs = zip(carried, covered, strict=True)
-    return [look for look, common in pairs if common < SUPERSEDED * look.ribbon.area]
+    return [i for i, common in enumerate(covered) if common < SUPERSEDED * carried[i].area]

@@ -68,7 +68,7 @@ class Reporter:
             if place.ribbon is not told.ribbon:
                 told.ribbon, told.polygon = place.ribbon, outline(place.ribbon, *frame.size)
             lines.append(TrackedLine(target.id, told.polygon, _confidence(target), place.origin))
-            readings += self._news(target, told, frame.time)
+            readings += self._news(target, told, frame)
         yield FrameResult(frame.index, frame.time, *frame.size, tuple(lines), frame.frame.wall_time)
         yield from readings
 
@@ -76,12 +76,12 @@ class Reporter:
         if not (told := self._told.pop(target.id, None)):
             return
         inscription, start, recogniser = target.inscription, told.start, self._recogniser
-        is_text = target.confidence >= BELIEVED
+        is_text, is_right = target.confidence >= BELIEVED, False
         if recogniser and target.trail:
             with self._watch.timing("reading"):
                 inscription.consult(recogniser, VIEWS if is_text else 1)
-            is_text |= inscription.is_seconded(inscription.reading(recogniser))
-        if not is_text or not target.trail:
+            is_right = self._is_trusted(target, inscription.reading(recogniser), recogniser)
+        if not (is_text or is_right) or not target.trail:
             yield Discard(target.id, round(self._time, 6))
             return
         best, last = inscription.views[0], max(target.trail.last, (start.first_frame, start.start))
@@ -98,19 +98,20 @@ class Reporter:
             crop=inscription.crop() if self._crops else None,
         )
         if recogniser:
-            is_right = self._is_trusted(target, inscription.reading(recogniser), recogniser)
             track = inscription.written(track, recogniser, is_right)
             others = (as_typed(shown, recogniser.script) for shown in inscription.wordings)
             track = replace(track, readings=tuple(text for text in others if text != track.text))
         yield track
 
-    def _news(self, target: Target, told: _Told, time: float) -> Iterator[TextReading]:
+    def _news(self, target: Target, told: _Told, frame: HeldFrame) -> Iterator[TextReading]:
         recogniser, inscription = self._recogniser, target.inscription
         votes = target.evidence.looks + target.evidence.repeats
         if not recogniser or votes == told.votes or votes < 2:
             return
         told.votes = votes
-        if votes >= PATIENCE * told.consulted:
+        # A file's frames are reported late, so it is known if a better view is to come.
+        has_settled = inscription.views[0].frame <= frame.index
+        if votes >= PATIENCE * told.consulted and has_settled:
             told.consulted = votes
             with self._watch.timing("reading"):
                 inscription.consult(recogniser, 1)
@@ -119,13 +120,16 @@ class Reporter:
         is_news = text and text != told.text and not inscription.unread_script(recogniser)
         if is_news and self._is_trusted(target, reading, recogniser):
             told.text = text
-            yield TextReading(target.id, time, text, round(reading.confidence, 3), told.polygon)
+            confidence = round(reading.confidence, 3)
+            yield TextReading(target.id, frame.time, text, confidence, told.polygon)
 
     def _is_trusted(self, target: Target, reading: Reading, recogniser: Recogniser) -> bool:
+        if target.is_restless:
+            return False
         if recogniser.decides_alone:  # the quick reader's looks say nothing of its words
             return reading.is_legible
-        is_seconded = target.inscription.is_seconded(reading)
-        return is_seconded or self._judge.is_right(target, reading) > WORTH_GIVING
+        is_backed = bool(reading) and target.inscription.is_backed(reading)
+        return is_backed and self._judge.is_right(target, reading) > WORTH_GIVING
 
 
 def _confidence(target: Target) -> float:

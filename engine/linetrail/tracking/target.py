@@ -17,6 +17,7 @@ from linetrail.tracking.trail import Trail
 
 BELIEVED = 0.5  # the confidence from which a line is reported
 GRADUAL = 0.4
+RESTLESS = 3  # values
 STANDING = 3  # frames
 
 
@@ -55,6 +56,7 @@ class Target:
     unrest: Unrest = Unrest()
     repeats_left: int = 0
     confidence: float = 0.0  # that it is text
+    is_unmarked: bool = False  # by a survey since its last look
     is_chosen: bool = False  # by a tap or a swipe
     id: int = 0
     exit: Exit | None = None
@@ -81,6 +83,16 @@ class Target:
             return False
         first, last = self.trail.first, self.trail.last
         return last.time - first.time < STEP_SECONDS * (last.frame - first.frame + 1)
+
+    @property
+    def is_fleeting(self) -> bool:
+        """A blend in a slow dissolve is much like the frames beside it. This is not."""
+        return self.may_be_a_blend and self.evidence.standing < STANDING
+
+    @property
+    def is_restless(self) -> bool:
+        """Its words change too often to be read, as a frame counter's do."""
+        return self.evidence.values >= RESTLESS
 
     @property
     def ribbon(self) -> Ribbon:

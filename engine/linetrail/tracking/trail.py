@@ -57,7 +57,7 @@ class Trail:
         """Fill in short gaps among these frames, such as blur leaves, on a straight way."""
         known = [frame for frame in frames if frame in self.places]
         for before, after in pairwise(known):
-            if not 1 < after.index - before.index <= STEP_FRAMES + 1:
+            if not 1 < after.index - before.index <= 2 * STEP_FRAMES + 1:
                 continue
             start, end = self.places[before], self.places[after]
             way = (start.ribbon.middle - end.ribbon.middle) / (after.index - before.index)

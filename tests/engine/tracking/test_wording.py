@@ -139,6 +139,18 @@ def test_every_change_of_a_small_clock_in_a_still_scene_is_seen(draw):
     assert result.spans == [(n, n + 5) for n in range(0, 48, 6)]
 
 
+@family(2, of=3)
+def test_a_counter_that_changes_on_every_frame_is_followed_and_gives_no_false_value(draw):
+    first = draw.between(100, 800)
+    values = [str(first + min(n, 50)) for n in range(65)]
+    result = track((write(scenery(draw.ground), v, 60, 40, 22) for v in values), read=True)
+    assert sum(bool(frame.lines) for frame in result.frames) >= 52
+    for found in (found for found in result.tracks if found.text):
+        assert found.text in values[found.first_frame : found.last_frame + 1]
+        assert found.text == values[-1] or found.last_frame - found.first_frame < 3
+    assert values[-1] in result.texts
+
+
 @family(2, of=2)
 def test_a_number_that_changes_on_every_frame_of_a_time_lapse_gives_every_value(draw):
     values = [f"Day {n}" for n in np.arange(6) + draw.between(100, 900)]
@@ -182,25 +194,37 @@ def test_each_value_of_a_seven_segment_display_is_one_track(draw):
     assert (result.texts, result.spans) == (values, [(0, 9), (10, 19), (20, 29)])
 
 
-@family(5, of=6)
-def test_a_clock_a_team_and_a_tab_that_touch_are_tracks_of_their_own(draw):
-    dark, light, red = (31, 24, 20), (228, 233, 233), (37, 24, 176)
-    papers = dark, light, red
+DARK, LIGHT, RED = (31, 24, 20), (228, 233, 233), (37, 24, 176)
+
+
+def score_bug(draw, papers):
+    """Its tracks, its clock's values and its team."""
     team, first = draw.pick("HAR", "KES", "FEN"), draw.between(10, 50)
     clocks = [f"37:{first + n}" for n in range(3)]
 
     def picture(n):
         shown, x = scenery(draw.ground, 2 * n), 60
         for text, paper in zip([clocks[n // 12], team, "NEWS"], papers, strict=True):
-            shown, x = panel(
-                shown, text, x, 40, ink=BLACK if paper is light else WHITE, paper=paper
-            )
+            ink = BLACK if paper is LIGHT else WHITE
+            shown, x = panel(shown, text, x, 40, ink=ink, paper=paper)
         return shown
 
     result = track(map(picture, range(36)), read=True)
-    wanted = [(clock, (12 * n, 12 * n + 11)) for n, clock in enumerate(clocks)]
-    wanted += [(team, (0, 35)), ("NEWS", (0, 35))]
-    assert set(zip(result.texts, result.spans, strict=True)) == set(wanted)
+    return dict(zip(result.texts, result.spans, strict=True)), clocks, team
+
+
+@family(3, of=3)
+def test_a_clock_a_team_and_a_tab_on_their_own_panels_are_tracks_of_their_own(draw):
+    spans, clocks, team = score_bug(draw, (DARK, LIGHT, RED))
+    ticks = {clock: (12 * n, 12 * n + 11) for n, clock in enumerate(clocks)}
+    assert spans == ticks | {team: (0, 35), "NEWS": (0, 35)}
+
+
+@family(4, of=4)
+def test_a_clock_and_a_team_on_one_panel_are_two_tracks_once_the_clock_changes(draw):
+    spans, clocks, team = score_bug(draw, (DARK, DARK, RED))
+    assert [spans.get(clock) for clock in clocks[1:]] == [(12, 23), (24, 35)]
+    assert spans.get(team) in ((0, 35), (12, 35))
 
 
 @family(2, of=2)

@@ -23,7 +23,7 @@ from linetrail_training.tracking import acts
 from linetrail_training.tracking.acts import Act, Maker, Stage
 from linetrail_training.tracking.sprites import Layer, paint, smeared
 
-SIZE, DRILL_SIZE, DRILL_SHARE = (560, 316), (448, 128), 0.8
+SIZE, DRILL_SIZE, DRILL_SHARE = (560, 316), (448, 128), 0.75
 SECONDS = 3.0
 RATES = 25, 25, 25, 25, 30, 30, 12, 5, 5, 2
 # The acts of a whole scene, each with the share of films that it is in.
@@ -69,37 +69,45 @@ class Shot:
             self._hang(pick(examples, rng), rng)
         self.acts: list[Act] = []
         vigour = pick((0.0, 0.0, 0.2, 0.5, 1.0, 1.0, 2.0), rng)
-        self._drift = rng.normal(0, vigour, 4) * (60, 22, 3, 0.15)  # x, y, degrees, zoom; a second
+        self._drift = rng.normal(0, vigour, 4) * (60, 22, 3, 0.2)  # x, y, degrees, zoom; a second
         self._shake = rng.normal(0, min(vigour, 1) * 3, (2, 3)), rng.uniform(2, 16, (2, 3))
+        self._swing = rng.normal(0, min(vigour, 1) * 6e-4, 2)  # of the perspective, a second
         self._shutter = rng.uniform(0, 0.025)
         self._focus = pick((0.0, 0.4, 0.8, 1.5), rng), rng.uniform(1, 5), rng.uniform(0, 6)
         self._flicker = pick((0.0, 0.0, 0.0, 0.1, 0.5), rng), rng.uniform(2, 25)
 
     def _hang(self, example: Example, rng: Generator) -> None:
-        self._picture = example.picture()
-        zoom = max(np.divide(self._size, example.size)) * log_uniform(1, 2.2, rng)
-        self._picture = cv2.resize(self._picture, None, None, zoom, zoom, cv2.INTER_AREA)
-        spare = np.subtract(self._picture.shape[1::-1], self._size)
-        self._placing = shift(*np.rint(-spare * rng.uniform(0.1, 0.9, 2)))
-        for region in example.regions:
-            text = None if region.get("ignore") else region.get("text")
-            ribbon = ribbon_of(region["polygon"], text).moved(
-                self._placing @ np.diag([zoom, zoom, 1])
-            )
-            if min(ribbon.length, ribbon.thickness) > 1:
-                self._words.append(TrueLine(id(ribbon), ribbon, text, 1.0, is_word=True))
+        """Most photographs are hung so that one of their words is in view, at a usual size."""
+        texts = [None if region.get("ignore") else region.get("text") for region in example.regions]
+        ribbons = [ribbon_of(r["polygon"], t) for r, t in zip(example.regions, texts, strict=True)]
+        legible = [ribbon for ribbon, text in zip(ribbons, texts, strict=True) if text]
+        least = max(np.divide(self._size, example.size))
+        zoom, middle = least * log_uniform(1, 2.2, rng), example.size * rng.uniform(0.3, 0.7, 2)
+        if legible:
+            word = pick(legible, rng)
+            zoom = min(max(log_uniform(9, 36, rng) / max(word.thickness, 1), 0.6 * least), 1.4)
+            middle = word.middle + rng.normal(0, 0.12, 2) * self._size / zoom
+        self._picture = cv2.resize(example.picture(), None, None, zoom, zoom, cv2.INTER_AREA)
+        self._placing = shift(*np.rint(np.divide(self._size, 2) - middle * zoom))
+        for ribbon, text in zip(ribbons, texts, strict=True):
+            hung = ribbon.moved(self._placing @ np.diag([zoom, zoom, 1]))
+            if min(hung.length, hung.thickness) > 1:
+                self._words.append(TrueLine(id(hung), hung, text, 1.0, is_word=True))
 
     def _camera(self, time: float) -> Array:
         x, y, degrees, zoom = self._drift * (time - SECONDS / 2)
         sway = (self._shake[0] * np.sin(self._shake[1] * time)).sum(1)
         middle, scale = np.divide(self._size, 2), np.exp(zoom)
-        enlarge = shift(*middle) @ np.diag([scale, scale, 1]) @ shift(*-middle)
+        lens = np.diag([scale, scale, 1])
+        lens[2, :2] = np.clip(self._swing * (time - SECONDS / 2), -1e-3, 1e-3)
+        enlarge = shift(*middle) @ lens @ shift(*-middle)
         return np.asarray(shift(sway[0] + x, sway[1] + y) @ rotation(middle, degrees) @ enlarge)
 
     def view(self, time: float) -> tuple[Array, list[TrueLine]]:
         camera, middle = self._camera(time), np.divide(self._size, 2)
-        matrix = (camera @ self._placing)[:2]
-        frame = cv2.warpAffine(self._picture, matrix, self._size, borderMode=cv2.BORDER_REPLICATE)
+        frame = cv2.warpPerspective(
+            self._picture, camera @ self._placing, self._size, borderMode=cv2.BORDER_REPLICATE
+        )
         layers = [layer.through(camera) for act in self.acts for layer in act(time)]
         lines = [word._replace(ribbon=word.ribbon.moved(camera)) for word in self._words]
         lines += painted(frame, layers)
@@ -125,11 +133,13 @@ def painted(frame: Array, layers: Sequence[Layer]) -> list[TrueLine]:
 
 def random_film(stock: Stock, examples: Sequence[Example], rng: Generator) -> Film:
     """Most are drills: small, and of one thing that happens to text. They cost far less."""
+    worded = [example for example in examples if any(r.get("text") for r in example.regions)]
     blank = [example for example in examples if not example.regions]
     is_drill = rng.random() < DRILL_SHARE
     size = DRILL_SIZE if is_drill else SIZE
     stage = Stage(stock, size, SECONDS, random_background(blank, size[0], rng), rng)
-    shots = [Shot(stage, [] if is_drill else examples) for _ in range(2)]
+    hung = [] if is_drill else worded if worded and rng.random() < 0.5 else examples
+    shots = [Shot(stage, hung) for _ in range(2)]
     cut = rng.uniform(0.5, 4 * SECONDS)
     if is_drill:
         things, overlays = DRILLS(rng)

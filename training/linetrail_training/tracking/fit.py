@@ -5,6 +5,8 @@ from __future__ import annotations
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 from numpy.random import Generator
@@ -14,18 +16,18 @@ from linetrail.models import Models
 from linetrail.models.classifier import Classifier
 from linetrail.options import Options
 from linetrail.pipeline.stream import detector_for
-from linetrail.reading import reader_of
+from linetrail.reading import Recogniser
 from linetrail.reading.readings import Reading
 from linetrail.tracking import Judge, LineTracker
 from linetrail.tracking.comparison import Pair
-from linetrail.tracking.judge import RIGHT, SAME, TEXT, measurements
+from linetrail.tracking.judge import RIGHT, SAME, TEXT, measurements, support
 from linetrail.tracking.target import Target
 from linetrail.video import open_video
 from linetrail_training.classifiers import Samples, fit_classifier
 from linetrail_training.tracking.films import Film
 from linetrail_training.tracking.truth import Truth
 
-DECAY = {SAME: 6.0, TEXT: 8.0, RIGHT: 20.0}
+DECAY = {SAME: 15.0, TEXT: 15.0, RIGHT: 30.0}
 SLIPS = 0.06  # the share of pairs that are refused on purpose, to show how a lost line comes back
 SURE = 4.0  # the log odds with which the truth answers
 
@@ -52,16 +54,13 @@ class Pupil(Judge):
             votes = target.evidence.looks + target.evidence.repeats
             if (state := (target, votes.bit_length(), target.is_seen)) not in self._noted:
                 self._noted.add(state)
-                reading = target.inscription.votes.reading
-                row = np.array([measurements(target, reading)])
+                row = np.array([measurements(target, target.inscription.votes.reading)])
                 self.cases[TEXT].append((row, np.array([answer])))
-                if reading:
-                    self.cases[RIGHT].append(
-                        (row, np.array([self._truth.is_right(target, reading)]))
-                    )
         return super().is_text(targets) if self._classifiers else _odds(np.array(answers))
 
     def is_right(self, target: Target, reading: Reading) -> float:
+        row = np.array([measurements(target, reading) + support(target.inscription, reading)])
+        self.cases[RIGHT].append((row, np.array([self._truth.is_right(target, reading)])))
         return 0.0
 
 
@@ -70,13 +69,18 @@ def _odds(answers: Array) -> Array:
 
 
 def gather(
-    films: Iterable[Film], models: Models, classifiers: Mapping[str, Classifier]
+    films: Iterable[Film],
+    models: Models,
+    recogniser: Recogniser,
+    classifiers: Mapping[str, Classifier],
 ) -> dict[str, Samples]:
+    """Every other film is read with no second opinion, as users may have none."""
     cases: dict[str, Samples] = defaultdict(list)
-    options, reader = Options(), reader_of(models.quick)
-    for film in films:
+    options = Options()
+    detector = detector_for(options, models, in_video=True)
+    for film, readers in zip(films, cycle([recogniser, replace(recogniser, second=None)])):
         pupil = Pupil(classifiers, Truth(film), np.random.default_rng(len(film.video)))
-        tracker = LineTracker(options, detector_for(options, models, in_video=True), reader, pupil)
+        tracker = LineTracker(options, detector, readers.quick, pupil, readers)
         with open_video(io.BytesIO(film.video)) as video:
             for frame in video:
                 tracker.update(frame)
@@ -91,10 +95,14 @@ def fitted(cases: Mapping[str, Samples], rng: Generator) -> dict[str, Classifier
 
 
 def fit_tracker(
-    first: Iterable[Film], rest: Iterable[Film], models: Models, rng: Generator
+    first: Iterable[Film],
+    rest: Iterable[Film],
+    models: Models,
+    recogniser: Recogniser,
+    rng: Generator,
 ) -> dict[str, Classifier]:
     """The truth steers the tracker through the first films. In the rest it makes its own way,
     so that it also learns to mend its mistakes."""
-    guided = gather(first, models, {})
-    own = gather(rest, models, fitted(guided, rng))
+    guided = gather(first, models, recogniser, {})
+    own = gather(rest, models, recogniser, fitted(guided, rng))
     return fitted({name: guided[name] + own[name] for name in DECAY}, rng)

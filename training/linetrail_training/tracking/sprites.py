@@ -71,7 +71,10 @@ class Livery:
         ink = np.full(3, pick((250.0, 250.0, 20.0), rng)) if rng.random() < 0.7 else colour(rng)
         while abs((ink - paper) @ GREY_WEIGHTS) < (120 if backing == "outline" else 45):
             ink, paper = (ink, colour(rng)) if rng.random() < 0.9 else (colour(rng), paper)
-        style = Style(tracking=pick((0, 0, rng.uniform(-1, 5)), rng), space=rng.uniform(0.8, 1.4))
+        style = Style(
+            tracking=pick((0, 0, 0, rng.uniform(-1, 5), rng.uniform(-1, 16)), rng),
+            space=rng.uniform(0.8, 1.4),
+        )
         stretch = float(np.exp(rng.normal(0, 0.15)))
         zoom = thickness / (0.8 * FONT_SIZE)
         return cls(language, font, style, ink, paper, backing, between(8, 22, rng), stretch, zoom)

@@ -16,12 +16,20 @@ from linetrail.tracking.association import Decisions
 from linetrail.tracking.changes import is_searched
 from linetrail.tracking.checks import Check
 from linetrail.tracking.comparison import Pair
-from linetrail.tracking.ends import departure, standing, was_switched_off
+from linetrail.tracking.ends import departure, standing, unclaimed, was_switched_off
 from linetrail.tracking.finder import Finder
 from linetrail.tracking.follower import trace_back
 from linetrail.tracking.frames import HeldFrame, History, Step
 from linetrail.tracking.judge import Judge
-from linetrail.tracking.lifecycle.merges import BRIEF_SECONDS, INSIDE, merge, resume, take_over
+from linetrail.tracking.lifecycle.merges import (
+    BRIEF_SECONDS,
+    INSIDE,
+    merge,
+    merge_doubles,
+    resume,
+    run_on,
+    take_over,
+)
 from linetrail.tracking.lifecycle.updates import carry, enter, new_target, read
 from linetrail.tracking.looks import Look, Observation
 from linetrail.tracking.target import BELIEVED, Exit, Target
@@ -61,6 +69,7 @@ class Lifecycle:
         boxes = (check.target.motion.box(frame.size) for check in checks)
         if camera and len(camera.witnesses) and not camera.shows_background(list(boxes)):
             camera = None
+        replaced = [check.target for check in rivals if check.target.is_seen]
         owners: dict[Look, Target] = {}
         resumed: dict[Look, Target] = {}
         for check in checks:
@@ -83,6 +92,11 @@ class Lifecycle:
         for pair in decisions.merged:
             if pair.look in owners:
                 merge(owners[pair.look], pair.check.target)
+        for target in replaced:
+            if target.is_fleeting and target.exit and not target.has_ended:
+                run_on(target, history)
+        if owners:
+            merge_doubles([target for target in self.sought if target.is_seen])
         news = {check.target for check in checks if check.sight.match}
         self._review(news | {*owners.values(), *observation.scores}, frame.time)
 
@@ -161,7 +175,8 @@ class Lifecycle:
         seen = [target.ribbon for target in self.sought if target.is_seen]
         for look in looks:
             covered = sum(common for *_, common in on_rows([look.ribbon], seen))
-            is_free = covered < INSIDE * look.ribbon.area and len(self.targets) < MAX_TARGETS
+            is_free = look in resumed or covered < INSIDE * look.ribbon.area
+            is_free &= len(self.targets) < MAX_TARGETS
             if is_free and is_searched(look.ribbon, self._selection, frame.size):
                 begun[look] = new_target(look, frame, self._keeps_pixels)
                 self.targets.append(begun[look])
@@ -175,6 +190,9 @@ class Lifecycle:
         for (look, target), (motion, path) in zip(begun.items(), traced, strict=True):
             target.motion = motion
             target.replaces = [rival.check.target for rival in replaced[look]]
+            if look not in resumed:
+                others = [t for t in self.targets if t.id or t.confidence >= BELIEVED]
+                path = unclaimed(path, motion, set(others) - set(target.replaces), history)
             enter(target, path, [] if look in resumed else replaced[look], history)
             if look in resumed:
                 resume(target, resumed[look], history)
@@ -202,9 +220,7 @@ class Lifecycle:
         if judged:
             confidences = sigmoid(self._judge.is_text(judged))
             for target, confidence in zip(judged, confidences, strict=True):
-                target.confidence = (
-                    0.0 if target.may_be_a_blend and not target.id else float(confidence)
-                )
+                target.confidence = _confidence(target, float(confidence))
         for target in sought:
             if target.replaces and target.is_firm and target.confidence >= BELIEVED:
                 take_over(target)
@@ -215,6 +231,13 @@ class Lifecycle:
             target.has_ended |= bool(target.id) and target.confidence < DISOWNED
             target.has_ended |= len(target.inscription.votes.reading) > LONGEST
             target.replaces = [other for other in target.replaces if not other.has_ended]
+
+
+def _confidence(target: Target, judged: float) -> float:
+    if target.is_restless:  # its readings say nothing, so the detector decides
+        return target.evidence.verdicts / max(target.evidence.verifications, 1)
+    is_passing = target.may_be_a_blend or target.evidence.values
+    return 0.0 if is_passing and not target.id else judged
 
 
 def _is_promising(look: Look) -> bool:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from linetrail.geometry.boxes import common_area
+from rapidfuzz import fuzz
+
+from linetrail.geometry.boxes import common_area, touching
 from linetrail.tracking.frames import History
 from linetrail.tracking.target import BELIEVED, Target
 from linetrail.tracking.trail import Trail
+from linetrail.wording import wording_key
 
 BLINK_SECONDS = 0.13  # how long a line may be switched off and keep its id
 BRIEF_SECONDS = 0.45  # how long a line is sought that was switched off, or is not believed
 INSIDE = 0.6  # the share of an outline that lies in another, if it is part of that line
+SAME_SAYING = 80  # percent alike, for the shorter of two readings
 APART = 0.1  # thicknesses a frame between the speeds of lines that cannot be one
 
 
@@ -33,8 +38,36 @@ def resume(target: Target, lost: Target, history: History) -> None:
 
 def merge(target: Target, other: Target) -> None:
     """If the two can be one line, `target` goes on as that, under the older id."""
-    if other.has_ended or not _can_be_one(target, other):
-        return
+    if not other.has_ended and _can_be_one(target, other):
+        _unite(target, other)
+
+
+def merge_doubles(targets: Sequence[Target]) -> None:
+    """Two lines in one place that say the same are one. The surer reading's outline is kept."""
+    read = [target for target in targets if target.inscription.votes.reading.is_legible]
+    ribbons = [target.ribbon for target in read]
+    for i, j in touching(ribbons, ribbons):
+        better, worse = sorted((read[i], read[j]), key=lambda t: -t.inscription.views[0].merit)
+        if i < j and not (better.has_ended or worse.has_ended) and _are_doubles(better, worse):
+            _unite(better, worse)
+
+
+def run_on(fleeting: Target, history: History) -> None:
+    """A value has gone before it could stand. It is one line with those that did so before it."""
+    fleeting.evidence.values += 1
+    for earlier in fleeting.replaces:
+        if earlier.evidence.values and not earlier.has_ended:
+            _unite(fleeting, earlier)
+    fleeting.trail.bridge(list(history.frames))
+
+
+def _are_doubles(a: Target, b: Target) -> bool:
+    keys = (wording_key(target.inscription.votes.reading.shown) for target in (a, b))
+    is_related = fuzz.partial_ratio(*keys) >= SAME_SAYING
+    return is_related and (_is_inside(a, b) or _is_inside(b, a)) and _keep_pace(a, b)
+
+
+def _unite(target: Target, other: Target) -> None:
     if other.id and (not target.id or other.id < target.id):
         target.id, other.id = other.id, target.id
     if other.record.excursion >= target.record.excursion:
@@ -52,11 +85,15 @@ def _is_inside(part: Target, whole: Target) -> bool:
     return common_area(part.ribbon, whole.ribbon) > INSIDE * part.ribbon.area
 
 
+def _keep_pace(target: Target, other: Target) -> bool:
+    drift = target.motion.travel(1) - other.motion.travel(1)
+    return bool(abs(drift).max() < APART * target.ribbon.thickness)
+
+
 def _can_be_one(target: Target, other: Target) -> bool:
     is_inside = _is_inside(other, target)
     if other.exit is None:
-        drift = target.motion.travel(1) - other.motion.travel(1)
-        return is_inside and abs(drift).max() < APART * target.ribbon.thickness
+        return is_inside and _keep_pace(target, other)
     gap = target.trail.first.time - other.trail.last.time
     if gap > BLINK_SECONDS and other.exit.was_switched_off:
         return False

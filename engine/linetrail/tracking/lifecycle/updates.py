@@ -17,7 +17,7 @@ from linetrail.tracking.looks import Look
 from linetrail.tracking.motion import Motion, Path
 from linetrail.tracking.outlines import SAME_END, redrawn, shown_part
 from linetrail.tracking.strokes import Strokes
-from linetrail.tracking.target import BELIEVED, Target, Unrest
+from linetrail.tracking.target import BELIEVED, GRADUAL, Target, Unrest
 from linetrail.tracking.trail import Place
 
 REPEATS = 2  # how many more votes a look gets while its ink stands
@@ -45,7 +45,7 @@ def enter(target: Target, path: Path, rivals: Sequence[Pair], history: History) 
     frames = [frame for frame in history.before_newest if frame.index >= first]
     target.trail.extend(frames, path, target.motion)
     target.evidence.standing = standing(target, frames, path)
-    target.evidence.replacements = sum(rival.check.target.motion.is_resting for rival in believed)
+    target.evidence.replacements = len(believed)
     target.evidence.gradual_entry = max((rival.gradualness for rival in rivals), default=0.0)
 
 
@@ -55,6 +55,7 @@ def carry(check: Check, step: Step, score: float | None, is_read: bool) -> None:
     target.trail.extend(step.frames, check.sight.path, target.motion)
     if score is not None and not is_read:
         target.evidence.add_score(score)
+        target.is_unmarked = not score
     if score:
         target.trail.mark_detected(frame)
     if not check.has_new_ink:
@@ -72,6 +73,10 @@ def carry(check: Check, step: Step, score: float | None, is_read: bool) -> None:
 
 def read(check: Check, look: Look, frame: HeldFrame) -> None:
     target, before = check.target, check.target.last_look
+    is_dissolving = check.is_resting and target.evidence.gradual_entry >= GRADUAL
+    if target.may_be_a_blend and is_dissolving and look.cell.reading.is_clear:
+        is_other = look.cell.reading.shown != before.reading.shown
+        target.inscription = target.inscription.afresh() if is_other else target.inscription
     _count(target, look, frame)
     target.strokes = check.strokes
     target.repeats_left *= check.has_new_ink
@@ -106,8 +111,10 @@ def _count(target: Target, look: Look, frame: HeldFrame) -> None:
     target.inscription.add(look.cell, frame.pixels)
     target.last_look, target.repeats_left = look.cell, REPEATS
     target.read_at, target.checked = frame.time, frame.index
+    target.is_unmarked = False
     target.evidence.looks += 1
     target.evidence.open_looks += End.OPEN in look.cell.ends
     if look.score is not None:
         target.evidence.add_score(look.score)
+    if look.score:
         target.trail.mark_detected(frame)
