@@ -24,11 +24,8 @@ VIEWS = 3  # kept of each part of a line
 SAME_PART = 0.7  # the share of a view's characters that another has too
 MISSING = 2  # characters that a view of the whole line may lack
 SURE = 0.88  # the confidence from which two readings that agree settle the words
-SECOND_OPINION, SECOND_LOOK = (
-    3.0,
-    0.5,
-)  # of all the former, and each of the latter; the votes have 1
-JOINS = 0.25  # other readers drop spaces more often than they invent them
+SECOND_OPINION = 3.0  # the weight of all of them together, where the votes have 1
+SECOND_LOOK = 0.7  # and that of each
 WORDINGS = 24  # remembered
 LEAST_QUALITY = 1e-4
 
@@ -120,11 +117,12 @@ class Inscription:
         for view, (reading, is_independent) in opinions:
             weight = SECOND_OPINION / min(len(opinions), VIEWS) if is_independent else SECOND_LOOK
             # A view that showed less than the others has no say on what they are sure of.
-            is_short = len(view.cell.reading) < len(quick) - MISSING * (quick.confidence < SURE)
+            is_short = len(view.cell.reading) < len(quick) - MISSING * (quick.weakest < SURE)
             first, last = (
                 End.OPEN if is_short or end is End.OPEN else End.DETECTED for end in view.cell.ends
             )
-            votes.cast(reading, weight * certainty(reading.confidence), (first, last), JOINS)
+            spacing = 1 / SECOND_OPINION if is_independent else 1  # ours is as good at that
+            votes.cast(reading, weight * certainty(reading.confidence), (first, last), spacing)
         return votes.reading
 
     def is_backed(self, reading: Reading) -> bool:

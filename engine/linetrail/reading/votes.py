@@ -84,9 +84,9 @@ class Votes:
         return self._elected
 
     def cast(
-        self, reading: Reading, weight: float, ends: tuple[End, End], joins: float = 1.0
+        self, reading: Reading, weight: float, ends: tuple[End, End], spacing: float = 1.0
     ) -> None:
-        """`joins` is the share of the weight with which it denies a space."""
+        """`spacing` is the share of the weight with which it votes on spaces."""
         if not reading or weight <= 0:
             return
         slots, characters = self._slots, reading.characters
@@ -106,8 +106,8 @@ class Votes:
             else:
                 _fill(slot, characters, j, weight, ends)
                 if j < len(characters) - 1:
-                    slot.spaced += weight * characters[j].space
-                    slot.unspaced += weight * joins * (1 - characters[j].space)
+                    slot.spaced += weight * spacing * characters[j].space
+                    slot.unspaced += weight * spacing * (1 - characters[j].space)
                 read = j + 1
             merged.append(slot)
         self._heaviest = max(self._heaviest, weight)

@@ -19,8 +19,9 @@ from linetrail.tracking.looks import Look
 from linetrail.tracking.strokes import Difference, progress
 from linetrail.wording import same_words
 
-OTHER_INK = 0.2  # the least difference between two texts
+OTHER_INK = 0.15  # the least difference between two texts
 SURE, NEW_INK, SAME_GROUND, ABRUPT = 0.96, 0.35, 0.1, 0.9  # all of which make other words plain
+AT_ONCE = 0.55  # of a changeover, in one frame
 CORE = 4  # characters that tell a line
 REMNANT = 0.3  # of a line's length
 CHARACTER_REACH = 0.6  # thicknesses each way from a character's position
@@ -44,6 +45,14 @@ class Pair:
         series = self.check.series
         shares = progress(self.check.strokes_before, list(series.values()), self._columns)
         return dict(zip(series, shares, strict=True))
+
+    @property
+    def progress(self) -> dict[HeldFrame, float]:
+        """The changeover, without the stir of the picture behind words that changed at once."""
+        jumps = np.diff([0.0, *self.changeover.values()])
+        if not len(jumps) or jumps.max() < AT_ONCE:
+            return self.changeover
+        return {frame: float(n >= jumps.argmax()) for n, frame in enumerate(self.changeover)}
 
     @property
     def abruptness(self) -> float:
@@ -76,14 +85,15 @@ class Pair:
 
     @lazy
     def is_plainly_same(self) -> bool:
-        """The same words in the same place, or a part of them where the line was hidden."""
+        """The same words in the same place: all, a part if it was hidden, or more if it moves."""
         shown, way_out = self.look.cell.reading.shown, self.check.target.exit
         if not self.common or not shown:
             return False
         core = shown[1:-1]  # the edge of what hides the rest may cut a letter
         is_part = CORE <= len(core) < len(self._known.shown) - 2 and core in self._known.shown
         was_hidden = way_out is not None and not (way_out.was_switched_off or way_out.was_replaced)
-        return (is_part and was_hidden) or same_words(self._known.shown, shown)
+        has_joined = not self.check.is_resting and f" {self._known.shown} " in f" {shown} "
+        return (is_part and was_hidden) or has_joined or same_words(self._known.shown, shown)
 
     @lazy
     def is_plainly_other(self) -> bool:
@@ -96,7 +106,8 @@ class Pair:
         is_at_rest = target.is_seen and target.motion.is_resting and self.check.is_resting
         if not is_sure or not is_at_rest:
             return False
-        has_new_ink = self._difference.ink > NEW_INK and self._difference.ground < SAME_GROUND
+        least = OTHER_INK if max(resized, default=0) > SURE else NEW_INK  # a minus is faint
+        has_new_ink = self._difference.ink > least and self._difference.ground < SAME_GROUND
         return has_new_ink and self.abruptness > ABRUPT
 
     def measurements(self) -> list[float]:

@@ -11,8 +11,7 @@ from itertools import islice, takewhile
 
 import cv2
 
-from linetrail.geometry.boxes import bounds
-from linetrail.geometry.rows import on_rows
+from linetrail.geometry.boxes import bounds, overlaps
 from linetrail.tracking.checks import Check
 from linetrail.tracking.comparison import Pair
 from linetrail.tracking.follower import while_shown
@@ -22,7 +21,7 @@ from linetrail.tracking.strokes import strokes_at
 from linetrail.tracking.target import Target
 
 BLEND = 0.3  # ink that has come further than this towards other words belongs to neither
-CLAIMED = 0.6  # of an outline
+CLAIMED = 0.6  # of the smaller of two outlines
 STANDS = 0.35  # the most that ink may differ, and be the same
 SURROUNDINGS = 0.7, 2.0  # thicknesses from a line: clear of its panel, and still near it
 COVER = 14  # grey levels by which its surroundings change when something comes in front
@@ -33,15 +32,17 @@ def departure(check: Check, step: Step, rival: Pair | None) -> tuple[Path, int]:
     path = while_shown(check.target.motion, step.frames, check.sight.path)
     stop = step.frames[min(len(path), len(step.frames) - 1)].index
     if rival and (check.sight.is_found or check.target.motion.is_resting):
-        stop = min([stop, *(f.index for f, share in rival.changeover.items() if share > BLEND)])
+        stop = min([stop, *(f.index for f, share in rival.progress.items() if share > BLEND)])
     return path, stop
 
 
 def earliest(rival: Pair, motion: Motion) -> int:
     """The first frame that can show the words which have replaced a line's."""
     target = rival.check.target
-    is_comparable = rival.check.sight.is_found or (target.motion.is_resting and motion.is_resting)
-    old = (f.index for f, share in rival.changeover.items() if is_comparable and share < 1 - BLEND)
+    has_just_gone = rival.step.start.index - target.trail.last.frame < STEP_FRAMES
+    is_in_place = has_just_gone and target.motion.is_resting and motion.is_resting
+    is_comparable = rival.check.sight.is_found or is_in_place
+    old = (f.index for f, share in rival.progress.items() if is_comparable and share < 1 - BLEND)
     return max([target.trail.last.frame, *old]) + 1
 
 
@@ -50,7 +51,8 @@ def unclaimed(path: Path, motion: Motion, others: Collection[Target], history: H
     for n, (frame, pose) in enumerate(zip(history.before_newest, path, strict=False)):
         ribbon = motion.at(pose).ribbon
         places = [t.trail.places[frame].ribbon for t in others if frame in t.trail.places]
-        if sum(common for *_, common in on_rows([ribbon], places)) > CLAIMED * ribbon.area:
+        shared = overlaps([ribbon], places)
+        if any(common > CLAIMED * min(ribbon.area, places[j].area) for _, j, common in shared):
             return path[:n]
     return path
 

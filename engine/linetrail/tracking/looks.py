@@ -64,6 +64,7 @@ class Observer:
         self, step: Step, checks: Sequence[Check], is_last: bool, seeks_new: bool
     ) -> Observation:
         frame, showing = step.end.pixels, [check for check in checks if check.shows]
+        seen = [check for check in checks if check.target.is_seen]
         taken = {i for i, _, _ in on_rows([c.ribbon for c in checks], _standing(showing))}
         due = [
             c
@@ -71,8 +72,8 @@ class Observer:
             if (c.is_due and (c.shows or i not in taken)) or (is_last and c.shows and c.has_new_ink)
         ]
         redrawn = [check for check in due if check.wants_outline]
-        carried = self._read_carried(frame, [c for c in due if c not in redrawn], showing)
-        disputed = [c for c in checks if c.target.is_seen and _is_disputed(c, carried.get(c))]
+        carried = self._read_carried(frame, [c for c in due if c not in redrawn], seen)
+        disputed = [c for c in seen if _is_disputed(c, carried.get(c))]
         disputed += redrawn
         known = [check for check in showing if check not in disputed]
         observation = Observation()
@@ -82,7 +83,7 @@ class Observer:
         places = [check.ribbon for i, check in enumerate(disputed) if i not in hit]
         lines = [p for p in self._finder.outlines(frame, fresh, places) if self._is_wanted(p)]
         lines = lines if self._everywhere else _unexplained(lines, known)
-        readings = self._read(frame, [line.ribbon for line in lines], showing, End.DETECTED)
+        readings = self._read(frame, [line.ribbon for line in lines], seen, End.DETECTED)
         detected = [
             Look(cell, line.score)
             for line, cells in zip(lines, readings, strict=True)
@@ -90,7 +91,7 @@ class Observer:
         ]
         again = [Look(cell) for cells in carried.values() for cell in cells]
         missed = [redrawn[i] for i in _uncovered([c.ribbon for c in redrawn], detected)]
-        unmarked = self._read_carried(frame, missed, showing)
+        unmarked = self._read_carried(frame, missed, seen)
         observation.looks = [
             *detected,
             *(again[i] for i in _uncovered([look.ribbon for look in again], detected)),
@@ -99,9 +100,9 @@ class Observer:
         return observation
 
     def _read_carried(
-        self, frame: Frame, due: Sequence[Check], showing: Sequence[Check]
+        self, frame: Frame, due: Sequence[Check], seen: Sequence[Check]
     ) -> dict[Check, list[Cell]]:
-        cells = self._read(frame, [check.ribbon for check in due], showing, End.BLANK)
+        cells = self._read(frame, [check.ribbon for check in due], seen, End.BLANK)
         return dict(zip(due, cells, strict=True))
 
     def _sweep(
@@ -134,6 +135,7 @@ class Observer:
         near: list[list[int]] = [[] for _ in ribbons]
         for i, j, _ in on_rows([ribbon.padded(ROOM, 0) for ribbon in ribbons], around):
             near[i].append(j)
+        gone = {j for j, check in enumerate(checks) if not check.shows}
         readings = []
         for ribbon, indexes in zip(ribbons, near, strict=True):
             known = [checks[j] for j in indexes if j < len(checks)]
@@ -141,7 +143,7 @@ class Observer:
             said = next((c.target.inscription.votes.reading.shown for c in rewritten), "")
             cells = []
             for part, ends in _apart(ribbon, known, end):
-                room = _room(part, [around[j] for j in indexes])
+                room = _room(part, [around[j] for j in indexes if j not in gone])
                 setting = Setting(room, ends, said=said, borders=_known_borders(part, known))
                 with self._watch.timing("reading"):
                     cells += read_cells(self._reader, frame, part, setting)
@@ -197,7 +199,7 @@ def _apart(
     spans = [(check, ribbon.span(check.ribbon)) for check in checks]
     under = [(c, s) for c, s in spans if min(s[1], ribbon.length) - max(s[0], 0) > least]
     fixed = sorted(span for check, span in under if check.is_fixed)
-    is_fixed_itself = any(stop - start > 0.8 * ribbon.length for start, stop in fixed)
+    is_fixed_itself = any(min(b, ribbon.length) - max(a, 0) > 0.8 * ribbon.length for a, b in fixed)
     if len(fixed) in (0, len(under)) or is_fixed_itself:
         return [(ribbon, (end, end))]
     edges = [0.0, *(edge for span in fixed for edge in span), ribbon.length]
@@ -213,7 +215,7 @@ def _apart(
 
 def _known_borders(ribbon: Ribbon, checks: Sequence[Check]) -> tuple[float, ...]:
     """Where on an outline known lines begin that have been seen to be apart from the one before."""
-    parted = (c for c in checks if c.target.inscription.follows_a_border)
+    parted = (c for c in checks if c.shows and c.target.inscription.follows_a_border)
     return tuple(ribbon.span(check.ribbon)[0] for check in parted)
 
 

@@ -26,7 +26,6 @@ from linetrail.tracking.judge import Judge
 from linetrail.tracking.target import BELIEVED, Target
 from linetrail.tracking.trail import Place
 
-WORTH_GIVING = -0.7  # log odds: to withhold right words is taken as twice as bad as to give wrong
 PATIENCE = 4  # an open track gets another second opinion when it has so many times the votes
 
 
@@ -129,7 +128,7 @@ class Reporter:
         if recogniser.decides_alone:  # the quick reader's looks say nothing of its words
             return reading.is_legible
         is_backed = bool(reading) and target.inscription.is_backed(reading)
-        return is_backed and self._judge.is_right(target, reading) > WORTH_GIVING
+        return is_backed and self._judge.is_right(target, reading) > 0
 
 
 def _confidence(target: Target) -> float:
