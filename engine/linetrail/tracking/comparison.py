@@ -22,6 +22,7 @@ from linetrail.wording import same_words
 OTHER_INK = 0.15  # the least difference between two texts
 SURE, NEW_INK, SAME_GROUND, ABRUPT = 0.96, 0.35, 0.1, 0.9  # all of which make other words plain
 AT_ONCE = 0.55  # of a changeover, in one frame
+MANY = 3  # sure characters that differ, which no blur explains
 CORE = 4  # characters that tell a line
 REMNANT = 0.3  # of a line's length
 CHARACTER_REACH = 0.6  # thicknesses each way from a character's position
@@ -97,11 +98,12 @@ class Pair:
 
     @lazy
     def is_plainly_other(self) -> bool:
-        """At rest, a sure character became another in one frame, on the same ground."""
+        """Many sure characters differ. Or, at rest, one changed in a frame on the same ground."""
         found, target = self._conflicts, self.check.target
         resized = [*found.added, *found.missing] if target.is_firm else []
         is_sure = max([0, *found.swapped, *found.inner, *resized]) > SURE
-        if target.is_fleeting and max(found.swapped, default=0) > SURE and self._known.is_clear:
+        swaps = sum(lead > SURE for lead in found.swapped)
+        if swaps >= MANY or (swaps and target.is_fleeting and self._known.is_clear):
             return True
         is_at_rest = target.is_seen and target.motion.is_resting and self.check.is_resting
         if not is_sure or not is_at_rest:

@@ -215,7 +215,8 @@ def _apart(
 
 def _known_borders(ribbon: Ribbon, checks: Sequence[Check]) -> tuple[float, ...]:
     """Where on an outline known lines begin that have been seen to be apart from the one before."""
-    parted = (c for c in checks if c.shows and c.target.inscription.follows_a_border)
+    begin_in_view = (c for c in checks if c.shows and c.target.last_look.ends[0] is not End.OPEN)
+    parted = (check for check in begin_in_view if check.target.inscription.follows_a_border)
     return tuple(ribbon.span(check.ribbon)[0] for check in parted)
 
 
