@@ -14,7 +14,7 @@ import cv2
 from linetrail.geometry.boxes import bounds, overlaps
 from linetrail.tracking.checks import Check
 from linetrail.tracking.comparison import Pair
-from linetrail.tracking.follower import while_shown
+from linetrail.tracking.follower import GOOD_FIT, while_shown
 from linetrail.tracking.frames import STEP_FRAMES, HeldFrame, History, Step
 from linetrail.tracking.motion import Motion, Path
 from linetrail.tracking.strokes import strokes_at
@@ -44,6 +44,15 @@ def earliest(rival: Pair, motion: Motion) -> int:
     is_comparable = rival.check.sight.is_found or is_in_place
     old = (f.index for f, share in rival.progress.items() if is_comparable and share < 1 - BLEND)
     return max([target.trail.last.frame, *old]) + 1
+
+
+def last_plain(lost: Target, history: History) -> int:
+    """The last frame that surely showed a line. After a jump, the next row may pass for it."""
+    for frame in history.before_newest[: STEP_FRAMES - 1]:
+        place = lost.trail.places.get(frame)
+        if place and lost.motion.template.match(frame.pyramid, place.pose).score > GOOD_FIT:
+            return frame.index
+    return min(lost.trail.last.frame, history.frames[-1].index - STEP_FRAMES)
 
 
 def unclaimed(path: Path, motion: Motion, others: Collection[Target], history: History) -> Path:

@@ -16,7 +16,7 @@ from linetrail.tracking.association import Decisions
 from linetrail.tracking.changes import is_searched
 from linetrail.tracking.checks import Check
 from linetrail.tracking.comparison import Pair
-from linetrail.tracking.ends import departure, standing, unclaimed, was_switched_off
+from linetrail.tracking.ends import departure, last_plain, standing, unclaimed, was_switched_off
 from linetrail.tracking.finder import Finder
 from linetrail.tracking.follower import trace_back
 from linetrail.tracking.frames import HeldFrame, History, Step
@@ -185,7 +185,7 @@ class Lifecycle:
         for rival in rivals:
             if rival.look in begun and on_rows([rival.look.ribbon], [rival.check.ribbon]):
                 replaced[rival.look].append(rival)
-        limits = [resumed[look].trail.last.frame + 1 if look in resumed else 0 for look in begun]
+        limits = [last_plain(resumed[k], history) + 1 if k in resumed else 0 for k in begun]
         traced = trace_back([target.motion for target in begun.values()], limits, history)
         for (look, target), (motion, path) in zip(begun.items(), traced, strict=True):
             target.motion = motion
