@@ -179,12 +179,11 @@ def lower_thirds(layout: Layout) -> None:
     for draw in (logo, clock):  # a broadcaster's other graphics
         if rng.random() < 0.4:
             draw(layout)
-    for start, end in layout.turns(lambda: layout.spread(1.5, 25), lambda: rng.choice([0, 0.4, 8])):
+    for start, end in layout.turns(lambda: layout.spread(2.5, 25), lambda: rng.choice([0, 0.4, 8])):
         style.kind = layout.overlay()
         layout.show([say.title(2, words, capitals)], start, end, style)
         if rng.random() < 0.7:
-            roles = say.title(1, 7, capitals), say.sentence(2, 8, 0).capitalize(), say.address()
-            role = rng.choice(roles)
+            role = rng.choice([say.title(1, 7, capitals), say.sentence(2, 8, 0).capitalize()])
             small = replace(
                 style, y=style.y + 1.1 * style.size, size=style.size * rng.uniform(0.5, 1)
             )
@@ -288,17 +287,6 @@ def roll(layout: Layout) -> None:
         layout.show([text], start, start + seconds, style)
 
 
-def narrow_ticker(layout: Layout) -> None:
-    """Headlines crawl through a short window, so each outline fills it and hardly moves."""
-    rng, size = layout.rng, layout.size(0.025, 0.06)
-    x, y = layout.point(0.4, 0.88, 0.7, 0.98)
-    for start, end in layout.turns(lambda: layout.spread(2, 7), lambda: 0):
-        path = _drift(-rng.uniform(0.5, 3) * size, 0, (start + end) / 2)
-        style = Style(x, y, size, kind=Kind.SCROLLING, path=path)
-        text = rng.choice([layout.say.sentence(4, 12, 0.5), layout.say.title(4, 10)])
-        layout.show([text], start, end + rng.uniform(0, 3), style)
-
-
 def scrolled_page(layout: Layout) -> None:
     """Paragraphs between pictures, which are scrolled either way in jerks."""
     rng, say, size = layout.rng, layout.say, layout.size(0.018, 0.05)
@@ -335,7 +323,7 @@ CLUTTER = {
     signs: 8,
     lookalikes: 6,
     hoardings: 3,
-    lower_thirds: 7,
+    lower_thirds: 5,
     title_cards: 3,
     slides: 7,
     terminal: 2,
@@ -343,5 +331,4 @@ CLUTTER = {
     roll: 1.5,
     scrolled_page: 2,
     waiting_ticker: 1,
-    narrow_ticker: 1,
 }
