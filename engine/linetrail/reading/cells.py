@@ -122,9 +122,11 @@ def _between_borders(reading: Reading, setting: Setting) -> list[list[Character]
 
 
 def _has_changed_alone(left: Sequence[Character], right: Sequence[Character], said: str) -> bool:
-    """Whether the words on one side of a gap are as they were, and those on the other are not."""
-    first, last = (wording_key(Reading(side).shown) for side in (left, right))
-    return wording_key(said).startswith(first) != wording_key(said).endswith(last)
+    """Whether a clock or a score on one side of a gap is new, and the other side is as it was."""
+    first, last = (Reading(side).shown for side in (left, right))
+    has_first = wording_key(said).startswith(wording_key(first))
+    has_last = wording_key(said).endswith(wording_key(last))
+    return has_first != has_last and " " not in (last if has_first else first)
 
 
 class _Sweep:

@@ -12,8 +12,8 @@ from linetrail.reading.scripts import LATIN, main_script
 SCRIPTS = {
     "Cyrl": ("Cyrillic", None),
     "Grek": ("Greek", None),
-    "Kore": ("Korean", None),
-    "Hang": ("Korean", None),
+    "Kore": ("Korean", "korean"),
+    "Hang": ("Korean", "korean"),
     "Hebr": ("Hebrew", None),
     "Arab": ("Arabic", "arabic"),
     "Thai": ("Thai", "th"),
@@ -76,7 +76,8 @@ class Needs:
 
 
 def needs_own_recogniser(code: str) -> bool:
-    return Needs.of(code).script in UNREAD_SCRIPTS
+    needs = Needs.of(code)
+    return needs.script in UNREAD_SCRIPTS or needs.repository is not None
 
 
 def writing_of(text: str) -> str | None:

@@ -12,7 +12,13 @@ import cv2
 from linetrail.errors import ModelError
 from linetrail.geometry import Array
 from linetrail.models import Models
-from linetrail.reading.languages import TELLING_LETTERS, UNREAD_SCRIPTS, Needs, writing_of
+from linetrail.reading.languages import (
+    TELLING_LETTERS,
+    UNREAD_SCRIPTS,
+    Needs,
+    needs_own_recogniser,
+    writing_of,
+)
 from linetrail.reading.paddle import Paddle
 from linetrail.reading.reader import Reader, reader_of
 from linetrail.reading.readings import Reading
@@ -103,16 +109,24 @@ class Recognisers:
 
     def of(self, language: str | None) -> Recogniser:
         needs = Needs.of(language)
-        own = needs if needs.script in UNREAD_SCRIPTS or self._model == TESSERACT else None
+        has_own = self._model == TESSERACT or (language and needs_own_recogniser(language))
+        own = needs if has_own else None
         if own not in self._spellers:  # one that is loading holds up no other stream
             with self._loading:
                 if own not in self._spellers:
-                    self._spellers[own] = (
-                        _speller_for(language, self._model, self._threads)
-                        if own
-                        else _usual_speller(self._model, self._models, self._threads)
-                    )
+                    self._spellers[own] = self._loaded(language, needs)
         return Recogniser(reader_of(self._models.quick), self._spellers[own], needs.script)
+
+    def _loaded(self, language: str | None, needs: Needs) -> Speller | None:
+        if needs.script in UNREAD_SCRIPTS or self._model == TESSERACT:
+            return _speller_for(language, self._model, self._threads)
+        if needs.repository and not self._model:  # the usual one lacks this script's letters
+            try:
+                return Paddle(needs.repository, self._threads)
+            except ModelError:
+                log.warning("%s cannot be fetched, so ours reads alone", needs.repository)
+                return None
+        return _usual_speller(self._model, self._models, self._threads)
 
 
 def _usual_speller(model: str, models: Models, threads: int) -> Speller | None:

@@ -142,3 +142,10 @@ def test_wrong_files_are_explained(folder, tmp_path):
     }.items():
         with pytest.raises(ModelError, match=cause):
             Engine(reader_model=tmp_path / name).reader()
+
+
+def test_korean_gets_a_second_opinion_that_has_its_letters(hub, monkeypatch):
+    monkeypatch.delenv("LINETRAIL_READER_MODEL")
+    recogniser = Engine().reader("ko")
+    assert any("/PaddlePaddle/korean_PP-OCRv5_mobile_rec_onnx/" in path for path in hub.paths)
+    assert recogniser.second and not recogniser.decides_alone
