@@ -108,7 +108,8 @@ def _moving(motion: Motion, flowed: Path, step: Step) -> Sight:
         searched = motion.template.search(step.end.pyramid, flowed[-1], along, across)
         match = max(match, searched, key=lambda match: match.score)
     if not match.is_found:
-        return Sight(motion if motion.is_resting else motion.at(flowed[-1]), flowed, match, False)
+        hidden = motion if motion.is_resting else motion.at(_likeliest(motion, flowed[-1], step))
+        return Sight(hidden, flowed, match, False)
     arrived = motion.arrived(match.pose, step.length)
     if arrived.is_resting and motion.is_resting:
         return Sight(arrived, [match.pose] * len(flowed), match)
@@ -119,6 +120,14 @@ def _moving(motion: Motion, flowed: Path, step: Step) -> Sight:
             between = _best_match(motion, frame, [straight[i], path[i], motion.pose, match.pose])
             path[i] = between.pose if between.is_found else straight[i]
     return Sight(arrived, path, match)
+
+
+def _likeliest(motion: Motion, flowed: Array, step: Step) -> Array:
+    """The flow may be that of what hides a line. The camera's motion and its own can outvote it."""
+    if not step.camera:
+        return flowed
+    poses = flowed, step.camera.matrix @ motion.pose, motion.steady(step.length)
+    return min(poses, key=lambda pose: sum(motion.distance(pose, other) for other in poses))
 
 
 def _best_match(motion: Motion, frame: HeldFrame, guesses: Sequence[Array]) -> Match:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 
 from linetrail.geometry.boxes import common_area, touching
+from linetrail.tracking.association import RELATED
 from linetrail.tracking.frames import History
 from linetrail.tracking.target import BELIEVED, Target
 from linetrail.tracking.trail import Trail
@@ -17,6 +18,7 @@ BLINK_SECONDS = 0.13  # how long a line may be switched off and keep its id
 BRIEF_SECONDS = 0.45  # how long a line is sought that was switched off, or is not believed
 INSIDE = 0.6  # the share of an outline that lies in another, if it is part of that line
 SAME_SAYING = 80  # percent alike, for the shorter of two readings
+SURE, TELLING = 0.95, 5  # the confidence and the characters of words that are known
 APART = 0.1  # thicknesses a frame between the speeds of lines that cannot be one
 
 
@@ -90,7 +92,16 @@ def _keep_pace(target: Target, other: Target) -> bool:
     return bool(abs(drift).max() < APART * target.ribbon.thickness)
 
 
+def _say_other_things(a: Target, b: Target) -> bool:
+    readings = [target.inscription.votes.reading for target in (a, b)]
+    if not all(reading.confidence > SURE and len(reading) > TELLING for reading in readings):
+        return False
+    return fuzz.partial_ratio(*(wording_key(reading.shown) for reading in readings)) < RELATED
+
+
 def _can_be_one(target: Target, other: Target) -> bool:
+    if _say_other_things(target, other):
+        return False
     is_inside = _is_inside(other, target)
     if other.exit is None:
         return is_inside and _keep_pace(target, other)
